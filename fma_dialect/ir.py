@@ -1,0 +1,59 @@
+"""Looking at IR by name, so that an op read as opaque is treated like a registered one."""
+
+from collections.abc import Iterator
+
+from xdsl.dialects.builtin import TensorType, UnrankedTensorType, UnregisteredOp, VectorType
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+
+ADD, SUB, MUL, DIV = "arith.addf", "arith.subf", "arith.mulf", "arith.divf"
+NEG, ABS, CONSTANT = "arith.negf", "math.absf", "arith.constant"
+FMA_OP, SQRT, RSQRT, POW = "math.fma", "math.sqrt", "math.rsqrt", "math.powf"
+SHUFFLE, BROADCAST, FENCE = "vector.shuffle", "vector.broadcast", "fma.fence"
+
+_CONTAINERS = (VectorType, TensorType, UnrankedTensorType)
+
+
+def op_name(op: Operation) -> str:
+    name = op.name
+    if name == UnregisteredOp.name and isinstance(op, UnregisteredOp):
+        return op.op_name.data
+    return name
+
+
+def defined_by(value: SSAValue, *names: str) -> Operation | None:
+    """The op that defines `value`, if it has one of these names."""
+    if isinstance(value, OpResult) and op_name(value.op) in names:
+        return value.op
+    return None
+
+
+def element_type(type_: Attribute) -> Attribute:
+    return type_.element_type if isinstance(type_, _CONTAINERS) else type_
+
+
+def children(op: Operation) -> list[Operation]:
+    return [child for region in op.regions for block in region.blocks for child in block.ops]
+
+
+def walk(root: Operation) -> Iterator[Operation]:
+    """`root` and all inside it, in program order. Unlike `Operation.walk`, it does not recurse."""
+    stack = [root]
+    while stack:
+        op = stack.pop()
+        yield op
+        if op.regions:
+            stack.extend(reversed(children(op)))
+
+
+def has_hidden_body(op: Operation) -> bool:
+    """A named linalg op's body follows from its name, so a change to it would be lost."""
+    name = op_name(op)
+    return name.startswith("linalg.") and name not in (
+        "linalg.generic",
+        "linalg.map",
+        "linalg.reduce",
+    )
+
+
+def is_function(op: Operation) -> bool:
+    return op.get_attr_or_prop("function_type") is not None or op_name(op).endswith(".func")
