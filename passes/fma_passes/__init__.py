@@ -1,0 +1,38 @@
+"""Floating-point fusion passes for xDSL. The names in `__all__` are the public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fma_passes.fuse_fma import FuseFmaPass
+    from fma_passes.fuse_rsqrt import FuseRsqrtPass
+    from fma_passes.lower_fma import LowerFmaPass
+    from fma_passes.remarks import Outcome, Reason, Remark
+    from fma_passes.unfuse_fma import UnfuseFmaPass
+
+__all__ = [
+    "FuseFmaPass",
+    "FuseRsqrtPass",
+    "LowerFmaPass",
+    "Outcome",
+    "Reason",
+    "Remark",
+    "UnfuseFmaPass",
+]
+
+# Every xDSL tool imports this package to reach `universe`, so nothing loads until it is used.
+_MODULES = {
+    "FuseFmaPass": "fuse_fma",
+    "FuseRsqrtPass": "fuse_rsqrt",
+    "LowerFmaPass": "lower_fma",
+    "Outcome": "remarks",
+    "Reason": "remarks",
+    "Remark": "remarks",
+    "UnfuseFmaPass": "unfuse_fma",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,100 @@
+"""What the passes share: options, the entry points, and `schedule_space`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import RewritePattern
+from xdsl.utils.arg_spec import ArgSpec
+
+from fma_passes.options import DEFAULT_TYPES, Names, assumed_flags, chosen_types
+from fma_passes.planning.rules import Rules
+from fma_passes.planning.survey import Survey
+from fma_passes.remarks import Outcome, Remark
+from fma_passes.rewriting.pattern import PlannedPattern
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlannedPass(ModulePass, ABC):
+    """A pass that decides everything first and then rewrites."""
+
+    @abstractmethod
+    def _plan(self, survey: Survey) -> PlannedPattern[Any]: ...
+
+    def _out_of_reach(self, survey: Survey) -> Iterator[Remark]:
+        """Remarks on what looks like a site to a user but is none to the planner."""
+        return iter(())
+
+    def _variants(self) -> Iterator[Self]:
+        """The settings worth a tuner's try, this one first."""
+        yield self
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        self._plan(Survey(op)).carry_out()
+
+    def run(self, module: ModuleOp) -> Outcome:
+        """Apply the pass, and say whether anything changed and what was decided."""
+        survey = Survey(module)
+        remarks = list(self._out_of_reach(survey))
+        pattern = self._plan(survey)
+        changed = pattern.carry_out()
+        remarks += pattern.remarks
+        remarks.sort(key=lambda r: (survey.order[r.op], survey.order[r.partner or r.op]))
+        return Outcome(changed, tuple(remarks))
+
+    def pattern(self, module: ModuleOp) -> RewritePattern:
+        """The pass as a pattern, planned for `module`, to run beside other patterns."""
+        return self._plan(Survey(module))
+
+    @classmethod
+    def schedule_space(cls, ctx: Context, module_op: ModuleOp) -> tuple[Self, ...]:
+        """One setting for each different way in which this pass can change the module."""
+        survey = Survey(module_op)
+        settings: list[Self] = []
+        seen = []
+        for index, setting in enumerate(cls()._variants()):
+            plan = setting._plan(survey).plan
+            # A variant that only takes flags away is no use to a tuner.
+            changes = plan.steps or (index == 0 and plan.withdrawals())
+            if changes and plan.steps not in seen:
+                seen.append(plan.steps)
+                settings.append(setting)
+        return tuple(settings)
+
+    @classmethod
+    def from_spec(cls, spec: ArgSpec) -> Self:
+        # xDSL's conversion would reject a value without naming the right ones.
+        known = [field.name for field in fields(cls)]
+        options: dict[str, Any] = {}
+        for option, values in spec.normalize_parameter_names().parameters.items():
+            if option not in known:
+                choices = ", ".join(known) or "none"
+                raise ValueError(f"unknown option '{option}'; the options are: {choices}")
+            options[option] = values[0] if len(values) == 1 else values or True
+        return cls(**options)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FloatPass(PlannedPass, ABC):
+    """A pass that changes rounding, and so needs permission."""
+
+    assume: Names = "auto"
+    """Flags that every op is taken to carry: auto, none, fast, or a list."""
+    types: Names = DEFAULT_TYPES
+    """The element types to rewrite."""
+
+    def __post_init__(self) -> None:
+        assumed_flags(self.assume)
+        chosen_types(self.types)
+
+    def _rules(self, survey: Survey) -> Rules:
+        return Rules(survey, assumed_flags(self.assume), chosen_types(self.types))
+
+    def _variants(self) -> Iterator[Self]:
+        yield self
+        for name in DEFAULT_TYPES:
+            yield replace(self, types=name)

@@ -1,0 +1,102 @@
+"""`fuse-fma`: turn multiply and add into `math.fma`, removing as many multiplies as possible."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+from xdsl.dialects.math import FmaOp
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter
+
+from fma_dialect.permission import common_flags
+from fma_passes.base import FloatPass
+from fma_passes.options import check_choice, check_limit, check_switch
+from fma_passes.planning.fusion import USES, Fusion, FusionPlanner, site_refusal
+from fma_passes.planning.plan import Plan
+from fma_passes.planning.products import Site, trace
+from fma_passes.planning.rules import Rules
+from fma_passes.planning.survey import Survey
+from fma_passes.remarks import Reason, Remark
+from fma_passes.rewriting.edits import erase_orphans, float_op, is_unused, supplant
+from fma_passes.rewriting.fmas import FmaOperands
+from fma_passes.rewriting.modifiers import Need
+from fma_passes.rewriting.pattern import PlannedPattern
+
+
+class FuseProduct(PlannedPattern[Fusion]):
+    """Matches a multiply, and fuses it into all of its planned adds or into none."""
+
+    def __init__(self, plan: Plan[Fusion], rules: Rules) -> None:
+        super().__init__(plan)
+        self._rules = rules
+        self._operands = FmaOperands(rules.survey)
+        for mul, fusion in plan.steps.items():
+            for negate in {site.negates_product for site in fusion.sites}:
+                self._operands.expect_factors(mul.operands, negate)
+            for site in fusion.sites:
+                self._operands.expect_addend(site.other, site.negates_other)
+
+    def rewrite(self, op: Operation, step: Fusion, rewriter: PatternRewriter) -> None:
+        product = trace(op)
+        now = {(site.add, site.side): site.view for site in product.sites}
+        if step.kills_multiply and (product.other_users or len(now) != len(step.sites)):
+            return
+        for site in step.sites:
+            if now.get((site.add, site.side)) != site.view or site_refusal(self._rules, op, site):
+                return
+        former_operands = list(op.operands)
+        for site in step.sites:
+            former_operands += site.add.operands
+            self._fuse(op, site, rewriter)
+        # Of a product that lives on, only the links to the fused adds go.
+        links = set(former_operands)
+        for link in reversed([op, *product.chain]):
+            if (step.kills_multiply or not links.isdisjoint(link.results)) and is_unused(link):
+                links.update(link.operands)
+                rewriter.erase(link)
+        erase_orphans(former_operands, rewriter)
+
+    def _fuse(self, mul: Operation, site: Site, rewriter: PatternRewriter) -> None:
+        # a*b + c  =>  fma(a, b, c)
+        # a*b - c  =>  fma(a, b, -c)
+        # c - a*b  =>  fma(-a, b, c)
+        add = site.add
+        need = Need(add, common_flags((mul, add)), rewriter)
+        view = site.view._replace(negated=site.negates_product)
+        a, b = self._operands.factors(mul.operands, view, need)
+        c = self._operands.addend(site.other, site.negates_other, need)
+        fma = float_op(FmaOp, (a, b, c), need.flags, (mul, add))
+        supplant(add, fma, rewriter)
+        self.remarks.append(Remark(Reason.FUSED, add, mul, replacement=fma))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FuseFmaPass(FloatPass):
+    """Fuse multiplies into adds and subtracts, as math.fma."""
+
+    name = "fuse-fma"
+
+    uses: str = "all"
+    """all: fuse a product into all of its users or none. single: only products with one user.
+    any: fuse even if the multiply lives on."""
+    contractions: bool = False
+    """Also fuse the body of a linalg.generic that is a plain contraction."""
+    limit: int | None = None
+    """Fuse only the first so many products."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("uses", self.uses, USES)
+        check_switch("contractions", self.contractions)
+        check_limit(self.limit)
+
+    def _plan(self, survey: Survey) -> FuseProduct:
+        rules = self._rules(survey)
+        planner = FusionPlanner(rules, self.uses, self.contractions, self.limit)
+        return FuseProduct(planner.plan(), rules)
+
+    def _variants(self) -> Iterator[Self]:
+        for variant in super()._variants():
+            for contractions in (False, True):
+                for uses in USES:
+                    yield replace(variant, uses=uses, contractions=contractions)

@@ -1,0 +1,94 @@
+"""`fuse-rsqrt`: turn a division by a square root into `math.rsqrt`, where the square root dies."""
+
+from dataclasses import dataclass
+
+from xdsl.dialects.arith import MulfOp, NegfOp
+from xdsl.dialects.math import RsqrtOp
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
+
+from fma_dialect.ir import POW, op_name
+from fma_dialect.permission import common_flags, flag_set
+from fma_passes.base import FloatPass
+from fma_passes.options import check_limit
+from fma_passes.planning.constants import uniform_value
+from fma_passes.planning.roots import decide, plan_roots
+from fma_passes.planning.rules import Rules
+from fma_passes.planning.survey import Survey
+from fma_passes.remarks import Reason, Remark
+from fma_passes.rewriting.edits import erase_orphans, float_op, supplant
+from fma_passes.rewriting.pattern import PlannedPattern
+
+# With `arcp`, x86 estimates an rsqrt and returns NaN at 0.
+_NEVER_ON_RSQRT = flag_set("arcp")
+
+
+class FuseRoot(PlannedPattern[tuple[Operation, ...]]):
+    """Matches a `math.sqrt` or a `math.powf`."""
+
+    def __init__(self, rules: Rules, limit: int | None) -> None:
+        super().__init__(plan_roots(rules, limit))
+        self._rules = rules
+
+    def rewrite(
+        self, op: Operation, step: tuple[Operation, ...], rewriter: PatternRewriter
+    ) -> None:
+        if decide(op, self._rules)[0] != step:
+            return
+        former_operands = [operand for each in step for operand in each.operands]
+        flags = common_flags((op, *step)) - _NEVER_ON_RSQRT
+        if op_name(op) == POW:
+            # powf(x, -0.5)  =>  rsqrt(x)
+            rsqrt = float_op(RsqrtOp, op.operands[:1], flags, (op,))
+            supplant(op, rsqrt, rewriter)
+            self.remarks.append(Remark(Reason.RSQRT, op, replacement=rsqrt))
+        else:
+            reciprocals = [divide for divide in step if uniform_value(divide.operands[0]) == 1]
+            rsqrt = float_op(RsqrtOp, op.operands, flags, (op, *reciprocals))
+            # It stands where the square root stood, so that no loop repeats it.
+            if reciprocals:
+                supplant(reciprocals[0], rsqrt, rewriter, at=op)
+            else:
+                rsqrt.results[0].name_hint = "rsqrt"
+                rewriter.insert(rsqrt, InsertPoint.before(op))
+            for divide in step:
+                new = rsqrt if divide.parent is None else _use(rsqrt, op, divide, rewriter)
+                self.remarks.append(Remark(Reason.RSQRT, divide, op, replacement=new))
+            rewriter.erase(op)
+        erase_orphans(former_operands, rewriter)
+
+
+def _use(
+    rsqrt: Operation, sqrt: Operation, divide: Operation, rewriter: PatternRewriter
+) -> Operation:
+    numerator, flags = divide.operands[0], common_flags((sqrt, divide))
+    if uniform_value(numerator) == 1:
+        # 1/sqrt(x)  =>  rsqrt(x)
+        rewriter.replace(divide, [], rsqrt.results)
+        return rsqrt
+    if uniform_value(numerator) == -1:
+        # -1/sqrt(x)  =>  -rsqrt(x)
+        new = float_op(NegfOp, rsqrt.results, flags, (divide,))
+    else:
+        # y/sqrt(x)  =>  y * rsqrt(x)
+        new = float_op(MulfOp, (numerator, *rsqrt.results), flags, (divide,))
+    supplant(divide, new, rewriter)
+    return new
+
+
+@dataclass(frozen=True, kw_only=True)
+class FuseRsqrtPass(FloatPass):
+    """Turn 1/sqrt(x), y/sqrt(x) and powf(x, -0.5) into math.rsqrt."""
+
+    name = "fuse-rsqrt"
+
+    limit: int | None = None
+    """Rewrite only the first so many square roots and powers."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_limit(self.limit)
+
+    def _plan(self, survey: Survey) -> FuseRoot:
+        return FuseRoot(self._rules(survey), self.limit)

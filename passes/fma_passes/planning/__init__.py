@@ -1,0 +1,1 @@
+"""Deciding what to rewrite. Nothing in this package changes IR."""

@@ -1,0 +1,44 @@
+"""How late each value is ready, which settles ties between products."""
+
+from collections.abc import Iterable, Mapping
+
+from xdsl.ir import Operation, SSAValue
+
+from fma_dialect.ir import ADD, SUB, op_name
+from fma_passes.planning.carried import carried_values
+from fma_passes.planning.products import Product, Site, exact_source
+from fma_passes.planning.survey import Survey
+
+
+def path_savings(survey: Survey, offers: Mapping[Product, Iterable[Site]]) -> dict[Product, int]:
+    """For each product, how much fusing it is worth to the dependency paths through its adds.
+
+    Fusing saves a step only if the product is the later operand. A carried value counts as later
+    than any other, and a step saved on its path outweighs all the rest.
+    """
+    late = len(survey.order)
+    ready: dict[SSAValue, int] = {
+        carry.start: late for loop in survey.loops for carry in carried_values(loop, survey)
+    }
+    carried = set(ready)
+    offered = {(site.add, site.side): p for p, sites in offers.items() for site in sites}
+    savings = dict.fromkeys(offers, 0)
+
+    def finish(op: Operation) -> int:
+        times = [ready.get(operand, 0) for operand in op.operands]
+        if not times:
+            return 0
+        latest = max(times)
+        if op_name(op) not in (ADD, SUB):
+            return latest + (exact_source(op) is None)
+        product = offered.get((op, times.index(latest)))
+        if product is None or times[0] == times[1]:
+            return latest + 1
+        savings[product] += late if latest >= late else 1
+        return latest
+
+    for op in survey.order:
+        time = finish(op)
+        if time:
+            ready.update((result, time) for result in op.results if result not in carried)
+    return savings

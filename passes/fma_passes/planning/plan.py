@@ -1,0 +1,43 @@
+"""A pass's decisions: the rewrites to carry out, and the refusals."""
+
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from xdsl.ir import Operation
+
+from fma_dialect.permission import CONTRACT, FUSING, NONE, Flags, common_flags, flags_of
+from fma_passes.remarks import Reason, Remark
+
+Step = TypeVar("Step")
+
+# LLVM fuses any pair that still carries `contract`, and folds an idiom away under `reassoc`.
+_WITHDRAWN = {
+    Reason.PRECISE: FUSING,
+    Reason.FENCE: FUSING,
+    Reason.ROUNDING_MODE: FUSING,
+    Reason.GUARD: FUSING,
+    Reason.TYPE: CONTRACT,
+    Reason.LIMIT: CONTRACT,
+    Reason.NO_NATIVE_FMA: CONTRACT,
+    Reason.SLOWER: CONTRACT,
+}
+
+
+@dataclass
+class Plan(Generic[Step]):
+    steps: dict[Operation, Step] = field(default_factory=dict)
+    """Each rewrite, under the op at which its pattern matches."""
+    refusals: list[Remark] = field(default_factory=list)
+    replaced: set[Operation] = field(default_factory=set)
+    """Ops that a step replaces. One may be refused with one partner and fused with another."""
+
+    def withdrawals(self) -> dict[Operation, Flags]:
+        """The flags to take off ops so that the refusals hold downstream."""
+        taken: dict[Operation, Flags] = {}
+        for refusal in self.refusals:
+            op, partner = refusal.op, refusal.partner
+            if refusal.reason not in _WITHDRAWN or partner is None or op in self.replaced:
+                continue
+            if common_flags((op, partner)) >= CONTRACT:
+                taken[op] = taken.get(op, NONE) | (flags_of(op) & _WITHDRAWN[refusal.reason])
+        return taken

@@ -1,0 +1,49 @@
+"""Whether the user permits a rewrite: opt-outs, types and flags."""
+
+from xdsl.ir import Operation
+
+from fma_dialect.ir import ADD, DIV, FMA_OP, MUL, RSQRT, SQRT, SUB, element_type
+from fma_dialect.permission import CONTRACT, NONE, Flags, flags_of, has_rounding_mode, is_precise
+from fma_passes.planning.survey import Survey
+from fma_passes.remarks import Reason, Remark
+
+
+class Rules:
+    def __init__(self, survey: Survey, assumed: Flags | None, types: frozenset[str]) -> None:
+        self.survey = survey
+        self._assumed = assumed
+        self._types = types
+        # Read now: rewriting changes which flags a function has.
+        self._flagged_functions = {
+            survey.places[op.parent].function
+            for name in (ADD, SUB, MUL, DIV, SQRT, RSQRT, FMA_OP)
+            for op in survey.named(name)
+            if assumed is None and flags_of(op)
+        }
+
+    def refusal(self, needed: Flags, op: Operation, partner: Operation | None) -> Remark | None:
+        """Why `op` may not be rewritten with `partner`, as they stand now, or None if it may."""
+        rounding = (op, partner) if partner else (op,)
+        for each in rounding:
+            if each.parent is None or each.parent not in self.survey.places:
+                return Remark(Reason.UNSUPPORTED, op, partner, detail="it moved after planning")
+            if is_precise(each):
+                return Remark(Reason.PRECISE, op, partner)
+            if has_rounding_mode(each):
+                return Remark(Reason.ROUNDING_MODE, op, partner, each)
+        type_name = element_type(op.result_types[0]).name
+        if type_name not in self._types:
+            return Remark(Reason.TYPE, op, partner, detail=type_name)
+        assumed = self._assumed_at(op)
+        lacking = [each for each in rounding if not needed <= flags_of(each) | assumed]
+        if lacking:
+            # Naming `assume` replaces `auto`, so the advice lists what `auto` gave too.
+            missing = NONE.union(*(needed - flags_of(each) for each in lacking))
+            return Remark(Reason.FLAGS, op, partner, lacking[0], ",".join(sorted(missing)))
+        return None
+
+    def _assumed_at(self, op: Operation) -> Flags:
+        if self._assumed is not None:
+            return self._assumed
+        function = self.survey.places[op.parent].function
+        return NONE if function in self._flagged_functions else CONTRACT

@@ -1,0 +1,115 @@
+"""What a pass decided at each site, and why."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from xdsl.ir import Operation
+
+
+class Reason(StrEnum):
+    """Why a site was rewritten or left. The values appear in JSON and never change."""
+
+    FUSED = "fused"
+    UNFUSED = "unfused"
+    RSQRT = "rsqrt"
+    REGROUPED = "regrouped"
+    DISTRIBUTED = "distributed"
+    LOWERED = "lowered"
+
+    PRECISE = "precise"
+    FENCE = "fence"
+    ROUNDING_MODE = "rounding-mode"
+    FLAGS = "flags"
+    TYPE = "type"
+    GUARD = "guard"
+    OTHER_USE = "other-use"
+    SHARED = "shared"
+    BOTH_OPERANDS = "both-operands"
+    RIVAL = "rival"
+    LOOP = "loop"
+    CONTRACTION = "contraction"
+    NAMED_OP = "named-op"
+    NO_NATIVE_FMA = "no-native-fma"
+    MODIFIER_COST = "modifier-cost"
+    SLOWER = "slower"
+    LIMIT = "limit"
+    BARRIER = "barrier"
+    SEPARATE_OPS = "separate-ops"
+    DIALECT = "dialect"
+    UNSUPPORTED = "unsupported"
+
+
+_REWRITES = {
+    Reason.FUSED: "fused into math.fma",
+    Reason.UNFUSED: "split into a multiply and an add",
+    Reason.RSQRT: "rewritten with math.rsqrt",
+    Reason.REGROUPED: "regrouped a sum of {} terms",
+    Reason.DISTRIBUTED: "distributed (x +/- 1)*y into math.fma",
+    Reason.LOWERED: "lowered {}",
+}
+_REFUSALS = {
+    Reason.PRECISE: "fma.precise opts it out; remove the attribute to allow it",
+    Reason.FENCE: "an fma.fence stands between the two; remove the fence to allow it",
+    Reason.ROUNDING_MODE: "an op has a rounding mode or another property that would be lost; "
+    "remove it to allow it",
+    Reason.FLAGS: "an op lacks fastmath<{0}>; add it, or pass assume={0}",
+    Reason.TYPE: "{0} is not among the chosen types; add {0} to types=",
+    Reason.GUARD: "guard {}",
+    Reason.OTHER_USE: "another use keeps {}",
+    Reason.SHARED: "the product has several users; uses=all allows that",
+    Reason.BOTH_OPERANDS: "both operands come from one product, so the multiply would stay; "
+    "write the sum as one multiply",
+    Reason.RIVAL: "an add takes one product, and a rival product was chosen; "
+    "put an fma.fence on the rival to prefer this one",
+    Reason.LOOP: "the multiply is outside the add's loop and would be repeated in it; "
+    "move it into the loop to allow it",
+    Reason.CONTRACTION: "MLIR would no longer recognise this linalg.generic as a contraction; "
+    "contractions=true allows it",
+    Reason.NAMED_OP: "the body of {} follows from its name; generalise it or lower it to loops",
+    Reason.NO_NATIVE_FMA: "target {}, so it would be emulated; target=generic allows it",
+    Reason.MODIFIER_COST: "on target {} the abs or swizzle of both factors costs what fusing "
+    "saves; target=generic allows it",
+    Reason.SLOWER: "the loop is faster without it on target {}; target=generic allows it",
+    Reason.LIMIT: "past limit={}; raise the limit to allow it",
+    Reason.BARRIER: "{} stands between the multiply and the add, and no fusion crosses it; "
+    "remove it to allow it",
+    Reason.SEPARATE_OPS: "the multiply and the add are in neighbouring linalg ops; "
+    "run mlir-opt --linalg-fuse-elementwise-ops first",
+    Reason.DIALECT: "the arithmetic is in the {} dialect, which is not rewritten; "
+    "run this pass where it is in arith",
+    Reason.UNSUPPORTED: "{}",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """One decision. Its ops may have been erased since, by this pass or a later one."""
+
+    reason: Reason
+    op: Operation
+    """The op that was rewritten or left: the add, the divide or the FMA."""
+    partner: Operation | None = None
+    """The multiply or square root that feeds it."""
+    cause: Operation | None = None
+    """The op to blame for a refusal, such as the other use or the rival."""
+    detail: str = ""
+    replacement: Operation | None = None
+    """The op that now gives `op`'s result."""
+
+    @property
+    def applied(self) -> bool:
+        return self.reason in _REWRITES
+
+    @property
+    def message(self) -> str:
+        if self.applied:
+            return _REWRITES[self.reason].format(self.detail)
+        return "not rewritten: " + _REFUSALS[self.reason].format(self.detail)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one run of a pass did."""
+
+    changed: bool
+    remarks: tuple[Remark, ...]

@@ -1,0 +1,1 @@
+"""Changing IR, and nothing beside what was planned."""

@@ -1,0 +1,84 @@
+"""Small edits that keep names, locations and attributes."""
+
+from collections.abc import Iterable, Sequence
+
+from xdsl.dialects.builtin import ArrayAttr, FusedLoc, LocationAttr, NoneAttr, UnknownLoc
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
+
+from fma_dialect.ir import ABS, CONSTANT, NEG, defined_by
+from fma_dialect.permission import Flags, flags_attribute, flags_of
+from fma_passes.planning.constants import SPLATS
+
+_NOT_DISCARDABLE = ("op_name__", "fastmath")
+
+
+def fused_location(ops: Sequence[Operation]) -> LocationAttr:
+    known = {id(op.location): op.location for op in ops if not isinstance(op.location, UnknownLoc)}
+    if len(known) > 1:
+        return FusedLoc(ArrayAttr(known.values()), NoneAttr())
+    return next(iter(known.values()), ops[-1].location)
+
+
+def discardable_attributes(ops: Iterable[Operation]) -> dict[str, Attribute]:
+    """Where two ops disagree, the later one wins."""
+    return {
+        name: value
+        for op in ops
+        for name, value in op.attributes.items()
+        if name not in _NOT_DISCARDABLE
+    }
+
+
+def float_op(
+    op_type: type[Operation],
+    operands: Sequence[SSAValue],
+    flags: Flags,
+    origins: Sequence[Operation],
+) -> Operation:
+    """A new op with the locations and discardable attributes of the ops that it comes from."""
+    # The constructors of `FmaOp` and `NegfOp` would lose the flags.
+    return op_type.create(
+        operands=operands,
+        result_types=[operands[0].type],
+        properties={"fastmath": flags_attribute(flags)},
+        attributes=discardable_attributes(origins),
+        location=fused_location(origins),
+    )
+
+
+def supplant(
+    old: Operation, new: Operation, rewriter: PatternRewriter, at: Operation | None = None
+) -> None:
+    """Replace `old` by `new`, which goes before `at` if that is given.
+
+    `new` takes over the result value itself. Its name stays, plans that mention it stay true, and
+    its users are not visited, which would take quadratic time where one has many operands.
+    """
+    old.results, new.results = new.results, old.results
+    for op in (old, new):
+        for result in op.results:
+            result.op = op
+    rewriter.insert(new, InsertPoint.before(at or old))
+    rewriter.erase(old)
+
+
+def take_flags(op: Operation, flags: Flags, rewriter: PatternRewriter) -> None:
+    if flags & flags_of(op):
+        op.properties["fastmath"] = flags_attribute(flags_of(op) - flags)
+        rewriter.notify_op_modified(op)
+
+
+def is_unused(op: Operation) -> bool:
+    return op.parent is not None and all(result.first_use is None for result in op.results)
+
+
+def erase_orphans(former_operands: Iterable[SSAValue], rewriter: PatternRewriter) -> None:
+    """Erase the sign ops and constants that a rewrite has just left without a use."""
+    pending = list(former_operands)
+    while pending:
+        op = defined_by(pending.pop(), NEG, ABS, CONSTANT, *SPLATS)
+        if op is not None and is_unused(op):
+            pending += op.operands
+            rewriter.erase(op)

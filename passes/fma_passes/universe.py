@@ -1,0 +1,22 @@
+"""The plugin that xDSL's tools load. A failed import here would break them all, so it is lazy."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from xdsl.universe import Universe
+
+
+def _later(module: str, name: str) -> Callable[[], Any]:
+    return lambda: getattr(import_module(module), name)
+
+
+UNIVERSE = Universe(
+    all_dialects={"fma": _later("fma_dialect", "FMA")},
+    all_passes={
+        "fuse-fma": _later("fma_passes", "FuseFmaPass"),
+        "fuse-rsqrt": _later("fma_passes", "FuseRsqrtPass"),
+        "unfuse-fma": _later("fma_passes", "UnfuseFmaPass"),
+        "lower-fma": _later("fma_passes", "LowerFmaPass"),
+    },
+)

@@ -1,0 +1,1 @@
+"""The commands. Nothing in this package is public API."""
