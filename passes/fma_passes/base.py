@@ -11,7 +11,7 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 from xdsl.utils.arg_spec import ArgSpec
 
-from fma_passes.options import DEFAULT_TYPES, Names, assumed_flags, chosen_types
+from fma_passes.options import DEFAULT_TYPES, Names, assumed_flags, chosen_types, option
 from fma_passes.planning.rules import Rules
 from fma_passes.planning.survey import Survey
 from fma_passes.remarks import Outcome, Remark
@@ -70,11 +70,11 @@ class PlannedPass(ModulePass, ABC):
         # xDSL's conversion would reject a value without naming the right ones.
         known = [field.name for field in fields(cls)]
         options: dict[str, Any] = {}
-        for option, values in spec.normalize_parameter_names().parameters.items():
-            if option not in known:
+        for key, values in spec.normalize_parameter_names().parameters.items():
+            if key not in known:
                 choices = ", ".join(known) or "none"
-                raise ValueError(f"unknown option '{option}'; the options are: {choices}")
-            options[option] = values[0] if len(values) == 1 else values or True
+                raise ValueError(f"unknown option '{key}'; the options are: {choices}")
+            options[key] = values[0] if len(values) == 1 else values or True
         return cls(**options)
 
 
@@ -82,10 +82,10 @@ class PlannedPass(ModulePass, ABC):
 class FloatPass(PlannedPass, ABC):
     """A pass that changes rounding, and so needs permission."""
 
-    assume: Names = "auto"
-    """Flags that every op is taken to carry: auto, none, fast, or a list."""
-    types: Names = DEFAULT_TYPES
-    """The element types to rewrite."""
+    assume: Names = option(
+        "auto", "flags that every op is taken to carry: auto, none, fast, or a list"
+    )
+    types: Names = option(DEFAULT_TYPES, "the element types to rewrite")
 
     def __post_init__(self) -> None:
         assumed_flags(self.assume)

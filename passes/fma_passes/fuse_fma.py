@@ -10,7 +10,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from fma_dialect.permission import common_flags
 from fma_passes.base import FloatPass
-from fma_passes.options import check_choice, check_limit, check_switch
+from fma_passes.options import check_choice, check_limit, check_switch, option
 from fma_passes.planning.fusion import USES, Fusion, FusionPlanner, site_refusal
 from fma_passes.planning.plan import Plan
 from fma_passes.planning.products import Site, trace
@@ -76,13 +76,13 @@ class FuseFmaPass(FloatPass):
 
     name = "fuse-fma"
 
-    uses: str = "all"
-    """all: fuse a product into all of its users or none. single: only products with one user.
-    any: fuse even if the multiply lives on."""
-    contractions: bool = False
-    """Also fuse the body of a linalg.generic that is a plain contraction."""
-    limit: int | None = None
-    """Fuse only the first so many products."""
+    uses: str = option(
+        "all", "all: the multiply must die; single: and have one user; any: it may live"
+    )
+    contractions: bool = option(
+        False, "also fuse the body of a linalg.generic that is a plain contraction"
+    )
+    limit: int | None = option(None, "fuse only the first so many products")
 
     def __post_init__(self) -> None:
         super().__post_init__()

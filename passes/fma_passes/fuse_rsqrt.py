@@ -11,7 +11,7 @@ from xdsl.rewriter import InsertPoint
 from fma_dialect.ir import POW, op_name
 from fma_dialect.permission import common_flags, flag_set
 from fma_passes.base import FloatPass
-from fma_passes.options import check_limit
+from fma_passes.options import check_limit, option
 from fma_passes.planning.constants import uniform_value
 from fma_passes.planning.roots import decide, plan_roots
 from fma_passes.planning.rules import Rules
@@ -83,8 +83,7 @@ class FuseRsqrtPass(FloatPass):
 
     name = "fuse-rsqrt"
 
-    limit: int | None = None
-    """Rewrite only the first so many square roots and powers."""
+    limit: int | None = option(None, "rewrite only the first so many square roots and powers")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,7 +1,8 @@
 """Checking pass options, with errors that list the right values."""
 
 from collections.abc import Collection
-from typing import TypeAlias, get_args
+from dataclasses import field
+from typing import TypeAlias, TypeVar, get_args
 
 from xdsl.dialects.builtin import AnyFloat
 
@@ -10,9 +11,16 @@ from fma_dialect.permission import FAST, NONE, Flags, flag_set
 Names: TypeAlias = str | tuple[str, ...]
 """A list option. From Python, one name or a comma-separated string will do."""
 
+_Value = TypeVar("_Value")
+
 DEFAULT_TYPES = ("f16", "bf16", "f32", "f64")
 FLOAT_TYPES = tuple(type_.name for type_ in get_args(AnyFloat))
 _FLAG_NAMES = tuple(sorted(flag.value for flag in FAST))
+
+
+def option(default: _Value, help: str) -> _Value:
+    """A field with the line that `--list-passes` shows for it."""
+    return field(default=default, metadata={"help": help})
 
 
 def _wrong(option: str, value: object, expected: str) -> ValueError:

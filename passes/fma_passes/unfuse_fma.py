@@ -14,7 +14,7 @@ from fma_dialect import PRECISE
 from fma_dialect.ir import FMA_OP
 from fma_dialect.permission import CONTRACT, flag_set, flags_of
 from fma_passes.base import FloatPass
-from fma_passes.options import check_limit, check_switch
+from fma_passes.options import check_limit, check_switch, option
 from fma_passes.planning.plan import Plan
 from fma_passes.planning.rules import Rules
 from fma_passes.planning.signs import negation_of
@@ -75,10 +75,10 @@ class UnfuseFmaPass(FloatPass):
 
     name = "unfuse-fma"
 
-    pin: bool = False
-    """Also drop `contract` and set `fma.precise`, so that nothing fuses the pair again."""
-    limit: int | None = None
-    """Split only the first so many FMAs."""
+    pin: bool = option(
+        False, "also drop `contract` and set `fma.precise`, so that nothing fuses the pair again"
+    )
+    limit: int | None = option(None, "split only the first so many FMAs")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -103,7 +103,7 @@ class Modifiers:
         else:
             number = original.get_attr_or_prop("value")
             copy.properties["value"] = with_sign(number, absolute=change == ABS)
-        copy.results[0].name_hint = "cst"
+        copy.results[0].name_hint = "neg" if change == NEG else "abs"
         need.rewriter.insert(copy, InsertPoint.after(original))
         self._made[("constant", change), value] = copy
         return copy.results[0]
