@@ -1,7 +1,157 @@
-"""`fma-opt`: xDSL's opt driver with the fusion passes."""
+"""`fma-opt`: xDSL's opt driver, with faithful reading and writing and clean errors."""
 
+import argparse
+import re
+import sys
+import time
+from importlib.metadata import version
+from io import BytesIO
+from typing import Any
+
+from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
 from xdsl.xdsl_opt_main import xDSLOptMain
 
+from fma_tools import pass_list
+from fma_tools.command import add_pipeline_arguments, run_command
+from fma_tools.pipeline import parse_passes, run_pass
+from fma_tools.text.document import Document
+from fma_tools.text.files import STDIO, encode, write_bytes
+from fma_tools.text.lexer import STRING, SUFFIX_ID
+from fma_tools.text.reader import Reader, SyntaxFault
+from fma_tools.text.source import InputError, Source, summary
 
-def main() -> None:
-    xDSLOptMain(description="Floating-point fusion for MLIR.").run()
+_INTRODUCTION = """Floating-point fusion for MLIR.
+
+passes:
+{passes}
+
+example:
+  fma-opt input.mlir -p fuse-fma,fuse-rsqrt -o output.mlir
+
+Every xdsl-opt pass works here too. --list-passes shows them all, with their options."""
+
+
+class _Help(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        parser.description = _INTRODUCTION.format(passes=pass_list.own_passes())
+        parser.print_help()
+        parser.exit()
+
+
+class FmaOptMain(xDSLOptMain):
+    version_format = f"fma-opt {version('fma-opt')} on xdsl {{xdsl_version}}"
+
+    def register_all_arguments(self, arg_parser: argparse.ArgumentParser) -> None:
+        super().register_all_arguments(arg_parser)
+        arg_parser.usage = "%(prog)s [input_file] [-p PIPELINE] [-o OUTPUT_FILE] [options]"
+        arg_parser.formatter_class = argparse.RawDescriptionHelpFormatter
+        arg_parser.conflict_handler = "resolve"
+        group = arg_parser.add_argument_group("fma-opt's own options")
+        arg_parser._action_groups.insert(0, arg_parser._action_groups.pop())
+        add_pipeline_arguments(group)
+        group.add_argument(
+            "--list-passes", action="store_true", help="show each pass's options and defaults"
+        )
+        group.add_argument("-h", "--help", action=_Help, nargs=0, help="show this help")
+
+    def setup_pipeline(self) -> None:
+        self.passes = parse_passes(self.args.passes)
+
+    def main(self) -> int:
+        args = self.args
+        if args.list_passes:
+            print(pass_list.all_passes(self.available_passes))
+            return 0
+        self.ctx.allow_unregistered = True
+        reader = Reader(
+            self.ctx,
+            via=args.via,
+            verify=not args.disable_verify,
+            implicit_module=not args.no_implicit_module,
+        )
+        whole = reader.load(args.input_file or STDIO)
+        chunks = whole.chunks() if args.split_input_file and isinstance(whole, Source) else [whole]
+        outputs, failed = [], False
+        for chunk in chunks:
+            try:
+                outputs.append(self._emit(self._transform(self._read(reader, chunk))))
+            except InputError as error:
+                is_syntax = isinstance(error, SyntaxFault)
+                if args.parsing_diagnostics if is_syntax else args.verify_diagnostics:
+                    outputs.append(encode(f"{error}\n"))
+                else:
+                    print(error, file=sys.stderr)
+                    failed = True
+        destination = args.output_file or STDIO
+        if not failed or destination == STDIO:
+            write_bytes(destination, b"// -----\n".join(outputs))
+        return int(failed)
+
+    def _read(self, reader: Reader, chunk: Source | Document) -> Document:
+        if self.args.frontend in (None, "mlir") or isinstance(chunk, Document):
+            return reader.parse(chunk)
+        try:
+            module = self.parse_chunk(BytesIO(encode(chunk.text)), "mlir")
+        except Exception as error:  # Any installed frontend may run here.
+            raise SyntaxFault(str(chunk.error(0, summary(error)))) from None
+        assert module is not None
+        return Document(self.ctx, module, chunk)
+
+    def _transform(self, document: Document) -> Document:
+        for index, pass_ in enumerate(self.passes, start=1):
+            start = time.perf_counter()
+            document = run_pass(pass_, document, verify=not self.args.disable_verify)
+            if self.args.time_passes:
+                seconds = time.perf_counter() - start
+                print(f"Pass {pass_.name} took {seconds} seconds", file=sys.stderr)
+            if self.args.print_between_passes and index < len(self.passes):
+                print(f"IR after {pass_.name}:\n{document.text()}", file=sys.stderr)
+        return document
+
+    def _emit(self, document: Document) -> bytes:
+        args = self.args
+        if args.target != "mlir":
+            try:
+                return encode(self.output_resulting_program(document.module))
+            except Exception as error:  # Any installed target may run here.
+                message = f"cannot emit {args.target}: {summary(error)}"
+                raise document.error(document.module, message) from None
+        if args.print_op_generic or args.print_no_properties:
+            text = document.text(
+                generic=args.print_op_generic,
+                debuginfo=args.print_debuginfo,
+                no_properties=args.print_no_properties,
+            )
+            output = encode(text)
+        else:
+            wants_text = (args.output_file or STDIO) == STDIO or args.output_file.endswith(".mlir")
+            output = document.in_users_form(
+                debuginfo=args.print_debuginfo, allow_bytecode=not wants_text
+            )
+        return _highlighted(output) if args.syntax_highlight else output
+
+
+def _highlighted(text: bytes) -> bytes:
+    """Values in magenta, as xDSL shows them."""
+    values = re.compile(f"{STRING}|(%{SUFFIX_ID})".encode())
+    return values.sub(lambda match: b"\x1b[95m%s\x1b[0m" % match[1] if match[1] else match[0], text)
+
+
+def _work() -> int:
+    try:
+        tool = FmaOptMain()
+    except ArgSpecParseError as error:
+        raise InputError(f"fma-opt: error: bad -t or -f: {summary(error)}") from None
+    try:
+        status = tool.main()
+    except ShrinkException:
+        print("Success, can shrink")
+        return 0
+    if tool.args.shrink:
+        print("Failure, can't shrink")
+        return 1
+    return status
+
+
+def main() -> int:
+    return run_command(_work, bad_input_status=1)

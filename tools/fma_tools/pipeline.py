@@ -1,0 +1,79 @@
+"""Reading `-p`, and running its passes on a document."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from xdsl.passes import ModulePass
+from xdsl.universe import Universe
+from xdsl.utils.arg_spec import parse_pipeline
+from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
+
+from fma_tools.text.document import Document
+from fma_tools.text.external import DEBUGINFO, GENERIC, Tool, find_tool
+from fma_tools.text.files import encode
+from fma_tools.text.reader import Reader
+from fma_tools.text.source import Source, summary
+
+_OURS_TO_SET = ("allow-unregistered-dialect", "mlir-print-op-generic", "mlir-print-debuginfo")
+_QUOTED = r'"(?:[^"\\]|\\.)*+"|\[[^\]]*+\]'
+_ONE_PASS = re.compile(rf"(?:\{{(?:{_QUOTED}|[^}}])*+\}}?|{_QUOTED}|[^,])++")
+_SPARE_SPACE = re.compile(rf"({_QUOTED})|\s*+([,={{}}])\s*+")
+
+
+def parse_passes(pipelines: Sequence[str]) -> list[ModulePass]:
+    available = Universe.get_multiverse().all_passes
+    return [each for text in pipelines for each in _parse(Source("<pipeline>", text), available)]
+
+
+def _parse(
+    source: Source, available: Mapping[str, Callable[[], type[ModulePass]]]
+) -> Iterator[ModulePass]:
+    for match in _ONE_PASS.finditer(source.text):
+        offset = match.end() - len(match[0].lstrip())
+        try:
+            for spec in parse_pipeline(_SPARE_SPACE.sub(r"\1\2", match[0].strip())):
+                if spec.name not in available:
+                    nearest = difflib.get_close_matches(spec.name, available, n=1)
+                    advice = f"did you mean '{nearest[0]}'?" if nearest else "see --list-passes"
+                    raise ValueError(f"unknown pass '{spec.name}'; {advice}")
+                yield available[spec.name]().from_spec(spec)
+        except ArgSpecParseError as error:
+            raise source.error(offset, str(error).strip().split("\n")[-1].strip()) from None
+        except ValueError as error:
+            raise source.error(offset, str(error)) from None
+
+
+def run_pass(pass_: ModulePass, document: Document, *, verify: bool = True) -> Document:
+    """The document is changed in place, unless an outside tool makes a new one."""
+    if pass_.name == "mlir-opt":
+        return _run_mlir_opt(pass_, document)
+    try:
+        pass_.apply(document.ctx, document.module)
+    except (MemoryError, ShrinkException):
+        raise
+    except Exception as error:  # Any installed pass may run here.
+        raise document.error(document.module, f"{pass_.name} failed: {summary(error)}") from None
+    if verify:
+        document.verify(after=pass_.name)
+    return document
+
+
+def _run_mlir_opt(pass_: ModulePass, document: Document) -> Document:
+    """xDSL's `mlir-opt` pass would print and parse by itself, and so change constants."""
+    from xdsl.transforms.mlir_opt import MLIROptPass
+
+    assert isinstance(pass_, MLIROptPass)
+    name = document.source.name
+    located = document.has_locations
+    tool = Tool(pass_.executable)
+    if pass_.executable == "mlir-opt":
+        tool = find_tool(None) or tool
+    arguments = [a for a in pass_.arguments if a.lstrip("-") not in _OURS_TO_SET]
+    text = encode(document.text(generic=True, debuginfo=located))
+    output = tool.run(name, text, *arguments, GENERIC, *([DEBUGINFO] if located else []))
+    result = Reader(document.ctx).parse_generic(name, output)
+    was_custom = document.tool is not None or document.layout.has_custom_syntax
+    way_back = (document.tool or tool) if was_custom else None
+    return replace(result, tool=way_back, has_locations=located, is_bytecode=document.is_bytecode)

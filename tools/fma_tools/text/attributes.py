@@ -1,0 +1,171 @@
+"""Reading attributes and types: keep each one's spelling, and hold it as text if xDSL cannot."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from xdsl.dialect_interfaces.op_asm import OpAsmDialectInterface
+from xdsl.dialects.builtin import AnyFloat, ArrayAttr, StringAttr, UnitAttr, UnregisteredAttr
+from xdsl.ir import Attribute, TypeAttribute
+from xdsl.utils.exceptions import ParseError
+from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
+
+from fma_tools.text.constants import FLOAT_LITERAL, ConstantParser
+from fma_tools.text.layout import Layout
+from fma_tools.text.lexer import MAX_NESTING, TOO_DEEP, Refused
+from fma_tools.text.verbatim import Unmodelled, VerbatimAttr, VerbatimType
+
+_SHAPED_TYPES = ("tensor", "memref", "vector", "complex", "tuple")
+_TYPED_ATTRIBUTES = ("dense", "sparse", "dense_resource")
+_BRACKETED_ATTRIBUTES = ("array", "affine_map", "affine_set", "strided", "distinct")
+_OPENING = re.compile(r"\s*[<\[]")
+_NUMBER_STARTS = (Kind.FLOAT_LIT, Kind.INTEGER_LIT, Kind.MINUS)
+
+
+def _may_be_beyond_xdsl(text: str) -> bool:
+    """Whether failing to parse this says more about xDSL than about the text."""
+    if text.startswith(_SHAPED_TYPES):
+        return "!" in text or "," in text
+    return not text.startswith("#arith.fastmath")
+
+
+class AttributeParser(ConstantParser):
+    layout: Layout
+    _by_text: dict[str, Attribute]
+    _attribute_depth = 0
+
+    def parse_optional_type(self) -> TypeAttribute | None:
+        token = self._current_token
+        if token.kind is Kind.EXCLAMATION_IDENT or token.text in _SHAPED_TYPES:
+            type_ = self._bracketed(super().parse_optional_type, is_type=True)
+            if not isinstance(type_, TypeAttribute):
+                self.raise_error("type expected", token.span)
+            return type_
+        if token.kind is not Kind.L_PAREN:
+            return super().parse_optional_type()
+        with self._one_deeper():
+            return super().parse_optional_type()
+
+    def parse_optional_attribute(self) -> Attribute | None:
+        token = self._current_token
+        if token.kind in _NUMBER_STARTS and (constant := self._optional_float()) is not None:
+            return constant
+        if token.kind is Kind.HASH_IDENT or token.text in _BRACKETED_ATTRIBUTES:
+            return self._bracketed(super().parse_optional_attribute, is_type=False)
+        if token.text in _TYPED_ATTRIBUTES:
+            return self._elements()
+        if token.kind is Kind.BYTES_LIT:
+            return VerbatimAttr.of(self._consume_token().text)
+        with self._one_deeper():
+            return super().parse_optional_attribute()
+
+    @contextmanager
+    def _one_deeper(self) -> Iterator[None]:
+        if self._attribute_depth >= MAX_NESTING:
+            raise Refused(self._current_token.span, TOO_DEEP)
+        self._attribute_depth += 1
+        try:
+            yield
+        finally:
+            self._attribute_depth -= 1
+
+    def _text_from(self, start: int) -> str:
+        return self.lexer.without_comments(start, self.lexer.previous_end).rstrip()
+
+    def _keep(self, text: str, attribute: Attribute) -> Attribute:
+        self._by_text[text] = attribute
+        self.layout.spell(attribute, text)
+        return attribute
+
+    def _optional_float(self) -> Attribute | None:
+        match = FLOAT_LITERAL.match(self.lexer.input.content, self.pos)
+        type_ = self._builtin_float_types.get(match[2]) if match else None
+        if match is None or not isinstance(type_, AnyFloat):
+            return None
+        self._resume_from(match.end())
+        known = self._by_text.get(match[0])
+        return self._keep(match[0], self._float_constant(match, type_)) if known is None else known
+
+    def _extent(self) -> int:
+        """The end of the current name with the brackets that belong to it."""
+        content, token = self.lexer.input.content, self._current_token
+        end = token.span.end
+        if token.kind is not Kind.BARE_IDENT:
+            return self.lexer.skip_brackets(end) if content.startswith("<", end) else end
+        for _ in range(2 if token.text == "distinct" else 1):
+            if (opening := _OPENING.match(content, end)) is None:
+                self.raise_error(f"expected '<' after '{token.text}'")
+            end = self.lexer.skip_brackets(opening.end() - 1)
+        return end
+
+    def _bracketed(self, parse: Callable[[], Attribute | None], *, is_type: bool) -> Attribute:
+        start, end = self.pos, self._extent()
+        text = self.lexer.input.content[start:end]
+        if text[0] in "#!" and "." not in text and "<" not in text:
+            if text not in self.attribute_aliases:
+                raise Refused(self._current_token.span, f"undefined alias '{text}'")
+            self._consume_token()
+            return self.attribute_aliases[text]
+        attribute = self._by_text.get(text)
+        if attribute is None:
+            attribute = self._modelled(parse, text, end)
+            if attribute is None:
+                attribute = VerbatimType(StringAttr(text)) if is_type else VerbatimAttr.of(text)
+            self._keep(text, attribute)
+        self._resume_from(end)
+        return attribute
+
+    def _modelled(
+        self, parse: Callable[[], Attribute | None], text: str, end: int
+    ) -> Attribute | None:
+        if text.startswith("array") and "0x" in text:
+            return None
+        try:
+            attribute = parse()
+        except (Refused, MemoryError, RecursionError):
+            raise
+        except Exception:  # A dialect's parser may fail in any way on syntax that it lacks.
+            if _may_be_beyond_xdsl(text):
+                return None
+            raise
+        read_too_little = self.pos < end
+        return None if read_too_little or isinstance(attribute, UnregisteredAttr) else attribute
+
+    def _elements(self) -> Attribute:
+        start, end = self.pos, self._extent()
+        try:
+            if self._current_token.text == "sparse":
+                raise Unmodelled
+            attribute = super().parse_optional_attribute()
+            assert attribute is not None
+        except Unmodelled:
+            self._resume_from(end)
+            type_ = self._parse_attribute_type()
+            attribute = VerbatimAttr.of(self._text_from(start), type_)
+        self.layout.spell(attribute, self._text_from(start))
+        return attribute
+
+    def _parse_value(self) -> Attribute:
+        """An attribute in a place where a `:` after it can only bring its type."""
+        start = self.pos
+        attribute = self.parse_attribute()
+        if self.parse_optional_punctuation(":") is None:
+            return attribute
+        type_ = self.parse_type()
+        return VerbatimAttr.of(self._text_from(start), type_)
+
+    def _parse_attribute_entry(self) -> tuple[str, Attribute]:
+        name = self.parse_optional_identifier_or_str_literal()
+        if name is None:
+            raise ParseError(self._current_token.span, "attribute name expected")
+        return name, self._parse_value() if self.parse_optional_punctuation("=") else UnitAttr()
+
+    def _parse_optional_array_attr(self) -> ArrayAttr[Attribute] | None:
+        items = self.parse_optional_comma_separated_list(self.Delimiter.SQUARE, self._parse_value)
+        return None if items is None else ArrayAttr(items)
+
+    def _parse_dialect_resource_handle(
+        self, dialect_name: str, interface: OpAsmDialectInterface
+    ) -> str:
+        # xDSL keeps blobs in one table for the process, and renames a key that it has seen.
+        return self.parse_identifier_or_str_literal()

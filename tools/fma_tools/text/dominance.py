@@ -1,0 +1,83 @@
+"""Checking that each value is defined before its uses, which xDSL's verifier does not do."""
+
+import re
+from collections.abc import Callable
+
+from xdsl.dialects.builtin import UnregisteredOp
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.traits import IsolatedFromAbove
+
+from fma_dialect.ir import is_function, op_name
+
+# Like MLIR, we take a single block of any other op for a graph, where order means nothing.
+_ORDERED_DIALECT = re.compile(
+    r"(func|scf|affine|linalg|tensor|memref|vector|gpu|llvm|omp|acc|fir|hlfir|tt)\."
+)
+
+
+def _is_graph(block: Block) -> bool:
+    region, op = block.parent, block.parent_op()
+    if region is None or op is None or region.first_block is not region.last_block:
+        return False
+    return not (_ORDERED_DIALECT.match(op_name(op)) or is_function(op))
+
+
+def _block_dominance(region: Region) -> Callable[[Block, Block], bool]:
+    import networkx  # Slow to import, and most files have no branches.
+
+    from fma_dialect.control_flow import branch_graph
+
+    parents = networkx.immediate_dominators(branch_graph(region), 0)
+    tree = networkx.DiGraph((parent, node) for node, parent in parents.items() if node != 0)
+    tree.add_node(0)
+    blocks = list(region.blocks)
+    entered = {blocks[n]: time for time, n in enumerate(networkx.dfs_preorder_nodes(tree, 0))}
+    left = {blocks[n]: time for time, n in enumerate(networkx.dfs_postorder_nodes(tree, 0))}
+
+    def dominates(first: Block, second: Block) -> bool:
+        if second not in entered:  # Anything goes in code that cannot be reached.
+            return True
+        return first in entered and entered[first] < entered[second] and left[first] > left[second]
+
+    return dominates
+
+
+class DominanceCheck:
+    def __init__(self) -> None:
+        self._defined: set[SSAValue] = set()
+        self._current_block: dict[Region | None, Block] = {}
+        """For each region around the op at hand that it may use values of, the block it is in."""
+        self._dominance: dict[Region, Callable[[Block, Block], bool]] = {}
+
+    def first_fault(self, op: Operation) -> tuple[Operation, int] | None:
+        """The first op inside `op` with an operand that is not available there, and which one."""
+        outer = self._current_block
+        if not isinstance(op, UnregisteredOp) and op.has_trait(IsolatedFromAbove):
+            self._current_block = {}
+        for region in op.regions:
+            for block in region.blocks:
+                self._current_block[region] = block
+                for child in block.ops:
+                    for index, operand in enumerate(child.operands):
+                        if not self._is_available(operand):
+                            return child, index
+                    if child.regions and (fault := self.first_fault(child)):
+                        return fault
+                    self._defined.update(child.results)
+            self._current_block.pop(region, None)
+        self._current_block = outer
+        return None
+
+    def _is_available(self, value: SSAValue) -> bool:
+        owner = value.owner
+        home = owner if isinstance(owner, Block) else owner.parent
+        if home is None or home.parent is None:
+            return False
+        region, here = home.parent, self._current_block.get(home.parent)
+        if here is None:
+            return False
+        if here is home:
+            return owner is home or value in self._defined or _is_graph(home)
+        if region not in self._dominance:
+            self._dominance[region] = _block_dominance(region)
+        return self._dominance[region](home, here)

@@ -1,0 +1,71 @@
+"""The rules of float ops. They hold whether xDSL models the op or it is read as opaque."""
+
+from xdsl.dialects.arith import FastMathFlagsAttr
+from xdsl.dialects.builtin import AnyFloat, ShapedType, i1
+from xdsl.ir import Attribute, Operation, TypedAttribute
+
+from fma_dialect.ir import CONSTANT, FENCE, element_type
+from fma_tools.text.verbatim import VerbatimAttr
+
+_UNARY_MATH = (
+    "absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor "
+    "log log10 log1p log2 round roundeven rsqrt sin sinh sqrt tan tanh trunc"
+)
+_BINARY_ARITH = "addf subf mulf divf remf maximumf minimumf maxnumf minnumf"
+ELEMENTWISE = {
+    **{f"math.{name}": 1 for name in _UNARY_MATH.split()},
+    **{f"arith.{name}": 2 for name in _BINARY_ARITH.split()},
+    **dict.fromkeys(("math.powf", "math.atan2", "math.copysign"), 2),
+    "arith.negf": 1,
+    "math.fma": 3,
+}
+"""Ops with `fastmath` whose operands and result have one float type, by operand count."""
+
+_OPERAND_COUNTS = {
+    **ELEMENTWISE,
+    FENCE: 1,
+    CONSTANT: 0,
+    "arith.cmpf": 2,
+    "arith.extf": 1,
+    "arith.truncf": 1,
+}
+CHECKED = frozenset(_OPERAND_COUNTS)
+
+
+def _shape(type_: Attribute) -> tuple[int, ...] | None:
+    return type_.get_shape() if isinstance(type_, ShapedType) else None
+
+
+def constant_type(value: Attribute | None) -> Attribute | None:
+    if isinstance(value, VerbatimAttr):
+        return value.type
+    return value.get_type() if isinstance(value, TypedAttribute) else None
+
+
+def fault_in(op: Operation, name: str) -> str | None:
+    """What is wrong with an op in `CHECKED`, if anything."""
+    types = [value.type for value in op.operands]
+    count = _OPERAND_COUNTS[name]
+    if len(types) != count or len(op.results) != 1 or op.regions or op.successors:
+        return f"takes {count} operands, gives one result, and has no regions or successors"
+    (result,) = op.results
+    if name == CONSTANT:
+        matches = constant_type(op.get_attr_or_prop("value")) == result.type
+        return None if matches else f"needs a value of its result's type, {result.type}"
+    if not isinstance(op.properties.get("fastmath"), FastMathFlagsAttr | None):
+        return "needs an #arith.fastmath attribute as its fastmath property"
+    source, target = element_type(types[0]), element_type(result.type)
+    if not isinstance(source, AnyFloat):
+        return f"needs floating-point operands, not {types[0]}"
+    if types.count(types[0]) != count:
+        return "needs operands of one type, not " + " and ".join(map(str, types))
+    if name == "arith.cmpf":
+        fits = target == i1
+    elif name in ("arith.extf", "arith.truncf"):
+        growth = target.bitwidth - source.bitwidth if isinstance(target, AnyFloat) else 0
+        fits = growth > 0 if name == "arith.extf" else growth < 0
+    else:
+        return None if types.count(result.type) else f"must give {types[0]}, not {result.type}"
+    if not fits or _shape(types[0]) != _shape(result.type):
+        return f"cannot give {result.type} from {types[0]}"
+    return None

@@ -1,0 +1,137 @@
+"""From a file's bytes to a document, through an outside tool where xDSL alone cannot do it."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from xdsl.context import Context
+from xdsl.universe import Universe
+from xdsl.utils.exceptions import ParseError
+
+from fma_dialect.ir import walk
+from fma_tools.text import external
+from fma_tools.text.document import Document
+from fma_tools.text.external import DEBUGINFO, GENERIC, Tool
+from fma_tools.text.files import decode, display_name, read_bytes
+from fma_tools.text.lexer import TOO_DEEP, Refused
+from fma_tools.text.parser import RecordingParser
+from fma_tools.text.source import InputError, Position, Source, summary
+from fma_tools.text.verifier import InvalidOp, settle
+
+_BYTECODE_MAGIC = b"ML\xefR"
+_LINE_AND_COLUMN = re.compile(r":(\d+):(\d+)$")
+
+
+class SyntaxFault(InputError):
+    """The text does not parse."""
+
+
+class _MaybeBeyondXdsl(Exception):
+    def __init__(self, error: InputError) -> None:
+        self.error = error
+
+
+def full_context() -> Context:
+    ctx = Context(allow_unregistered=True)
+    for name, factory in Universe.get_multiverse().all_dialects.items():
+        ctx.register_dialect(name, factory)
+    return ctx
+
+
+@dataclass(frozen=True)
+class Reader:
+    ctx: Context
+    via: str | None = None
+    verify: bool = True
+    implicit_module: bool = True
+    find_positions: bool = False
+    """Run the tool a second time, if one is needed, to learn where each op stands in the file."""
+
+    def load(self, path: str) -> Source | Document:
+        """The file's text or, for bytecode, its document."""
+        name, data = display_name(path), read_bytes(path)
+        if not data.startswith(_BYTECODE_MAGIC):
+            return decode(name, data)
+        tool = external.find_tool(self.via)
+        if tool is None:
+            advice = external.conversion_advice(name, with_locations=True)
+            raise InputError.at(Position(name), f"reading bytecode needs mlir-opt\n{advice}")
+        document = self.parse_generic(name, tool.run(name, data, GENERIC, DEBUGINFO))
+        return replace(document, tool=tool, has_locations=True, is_bytecode=True)
+
+    def read(self, path: str) -> Document:
+        return self.parse(self.load(path))
+
+    def parse(self, source: Source | Document) -> Document:
+        if isinstance(source, Document):
+            return source
+        try:
+            return self._parse(source)
+        except _MaybeBeyondXdsl as failure:
+            error = failure.error
+        tool, located = external.find_tool(self.via), external.has_locations(source.text)
+        if tool is None:
+            raise type(error)(f"{error}\n{external.conversion_advice(source.name, located)}")
+        flags = (GENERIC, DEBUGINFO) if located else (GENERIC,)
+        try:
+            generic = tool.convert(source, *flags)
+        except InputError as refusal:
+            raise type(error)(str(refusal)) from None
+        document = replace(self.parse_generic(source.name, generic), has_locations=located)
+        document.tool = tool
+        if self.find_positions:
+            self._find_positions(document, source, tool)
+        return document
+
+    def parse_generic(self, name: str, output: bytes) -> Document:
+        """What a tool printed. Its lines are not the user's, and an error says so."""
+        try:
+            document = self._parse(decode(f"{name} (in generic form)", output))
+        except _MaybeBeyondXdsl as failure:
+            raise failure.error from None
+        document.source = replace(document.source, name=name)
+        return document
+
+    def _find_positions(self, document: Document, source: Source, tool: Tool) -> None:
+        with suppress(InputError, Refused):  # Without them, remarks point to the file's start.
+            output = tool.convert(external.without_locations(source), GENERIC, DEBUGINFO)
+            twin = replace(self, verify=False).parse_generic(source.name, output)
+            for op, same in zip(walk(document.module), walk(twin.module), strict=False):
+                if place := _LINE_AND_COLUMN.search(twin.origin(same) or ""):
+                    document.positions[op] = Position(source.name, int(place[1]), int(place[2]))
+
+    def _parse(self, source: Source) -> Document:
+        parser = None
+        try:
+            parser = RecordingParser(self.ctx, source.text)
+            module = parser.parse_module(self.implicit_module)
+        except MemoryError:
+            raise
+        except Exception as error:  # Custom parsers assert and index freely on bad input.
+            fault = _syntax_fault(source, error, parser.pos if parser else 0)
+            is_final = isinstance(error, Refused | RecursionError)
+            if parser is None or is_final or not parser.layout.has_custom_syntax:
+                raise fault from None
+            raise _MaybeBeyondXdsl(fault) from None
+        document = Document(
+            self.ctx, module, source, parser.layout, has_locations=parser.saw_locations
+        )
+        try:
+            settle(module, parser.layout, verify=self.verify)
+        except InvalidOp as error:
+            invalid = document.error(error.op, str(error))
+            if error.certain or not parser.layout.has_custom_syntax:
+                raise invalid from None
+            raise _MaybeBeyondXdsl(invalid) from None
+        for op in walk(module):
+            parser.layout.remember(op)
+        return document
+
+
+def _syntax_fault(source: Source, error: Exception, offset: int) -> SyntaxFault:
+    message = summary(error)
+    if isinstance(error, ParseError):
+        offset = error.span.start
+    elif isinstance(error, RecursionError):
+        message = TOO_DEEP
+    return SyntaxFault(str(source.error(offset, message)))

@@ -1,0 +1,69 @@
+"""Input text, places in it, and errors that point to them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from xdsl.utils.exceptions import ParseError
+
+_SPLIT_MARKER = re.compile(r"^[ \t]*// -----+[ \t]*$", re.MULTILINE)
+_QUOTED_COLUMNS = 160
+_MAX_MESSAGE = 300
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
+
+
+class Position(NamedTuple):
+    file: str
+    line: int = 1
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class InputError(Exception):
+    """A fault in what the user gave us. Its text is the whole diagnostic."""
+
+    @classmethod
+    def at(cls, position: Position, message: str) -> "InputError":
+        return cls(f"{position}: error: {message}")
+
+
+def summary(error: BaseException) -> str:
+    """One short line from an error of xDSL's, which may quote a whole module."""
+    text = error.msg if isinstance(error, ParseError) else str(error)
+    return " ".join(text.split())[:_MAX_MESSAGE] or type(error).__name__
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    text: str
+    first_line: int = 1
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def position(self, offset: int) -> Position:
+        index = bisect_right(self._line_starts, offset) - 1
+        return Position(self.name, self.first_line + index, offset - self._line_starts[index] + 1)
+
+    def error(self, offset: int, message: str) -> InputError:
+        """An error that quotes the line, or a window of it if it is long."""
+        offset = min(offset, len(self.text))
+        position = self.position(offset)
+        before = min(position.column - 1, _QUOTED_COLUMNS // 2)
+        line = self.text[offset - before : offset + _QUOTED_COLUMNS].partition("\n")[0]
+        caret = re.sub(r"[^\t]", " ", line[:before]) + "^"
+        return InputError.at(position, _CONTROL.sub("?", f"{message}\n{line}\n{caret}"))
+
+    def chunks(self) -> Iterator["Source"]:
+        """The parts between `// -----` lines."""
+        line = self.first_line
+        for text in _SPLIT_MARKER.split(self.text):
+            yield Source(self.name, text, line)
+            line += text.count("\n")
