@@ -13,8 +13,8 @@ EXACT_OPS = ("arith.negf", "math.absf", "arith.bitcast", "vector.shuffle")
 MIXED_FLAGS = ("contract", "contract", "fast", "nnan", "")
 
 
-def fuse(module, **options):
-    return FuseFmaPass(**options).run(module)
+def fuse(module):
+    return FuseFmaPass(guard="off").run(module)
 
 
 def adds_reached(value):
@@ -82,7 +82,7 @@ def test_unfusing_keeps_exact_values():
         module = parse(random_program(seed))
         expected = exact_results(module)
         fuse(module)
-        UnfuseFmaPass().run(module)
+        UnfuseFmaPass(guard="off").run(module)
         module.verify()
         assert counts(module)["math.fma"] == 0, seed
         assert exact_results(module) == expected, seed

@@ -12,6 +12,7 @@ from fma_dialect.permission import common_flags
 from fma_passes.base import FloatPass
 from fma_passes.options import check_choice, check_limit, check_switch, option
 from fma_passes.planning.fusion import USES, Fusion, FusionPlanner, site_refusal
+from fma_passes.planning.guards import LEVELS
 from fma_passes.planning.plan import Plan
 from fma_passes.planning.products import Site, trace
 from fma_passes.planning.rules import Rules
@@ -79,6 +80,7 @@ class FuseFmaPass(FloatPass):
     uses: str = option(
         "all", "all: the multiply must die; single: and have one user; any: it may live"
     )
+    guard: str = option("known", "known: refuse harmful idioms; products: and all a*b - c*d; off")
     contractions: bool = option(
         False, "also fuse the body of a linalg.generic that is a plain contraction"
     )
@@ -87,12 +89,13 @@ class FuseFmaPass(FloatPass):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("uses", self.uses, USES)
+        check_choice("guard", self.guard, LEVELS)
         check_switch("contractions", self.contractions)
         check_limit(self.limit)
 
     def _plan(self, survey: Survey) -> FuseProduct:
         rules = self._rules(survey)
-        planner = FusionPlanner(rules, self.uses, self.contractions, self.limit)
+        planner = FusionPlanner(rules, self.uses, self.guard, self.contractions, self.limit)
         return FuseProduct(planner.plan(), rules)
 
     def _variants(self) -> Iterator[Self]:

@@ -14,7 +14,8 @@ from fma_dialect import PRECISE
 from fma_dialect.ir import FMA_OP
 from fma_dialect.permission import CONTRACT, flag_set, flags_of
 from fma_passes.base import FloatPass
-from fma_passes.options import check_limit, check_switch, option
+from fma_passes.options import check_choice, check_limit, check_switch, option
+from fma_passes.planning.guards import LEVELS, Guard, rounding_error_fmas
 from fma_passes.planning.plan import Plan
 from fma_passes.planning.rules import Rules
 from fma_passes.planning.signs import negation_of
@@ -75,6 +76,7 @@ class UnfuseFmaPass(FloatPass):
 
     name = "unfuse-fma"
 
+    guard: str = option("known", "known: keep an FMA that computes a rounding error; off")
     pin: bool = option(
         False, "also drop `contract` and set `fma.precise`, so that nothing fuses the pair again"
     )
@@ -82,14 +84,18 @@ class UnfuseFmaPass(FloatPass):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        check_choice("guard", self.guard, LEVELS)
         check_switch("pin", self.pin)
         check_limit(self.limit)
 
     def _plan(self, survey: Survey) -> SplitFma:
         rules = self._rules(survey)
         plan: Plan[Split] = Plan()
+        guarded = set() if self.guard == "off" else rounding_error_fmas(survey)
         for fma in survey.named(FMA_OP):
             refusal = rules.refusal(CONTRACT, fma, None)
+            if not refusal and fma in guarded:
+                refusal = Remark(Reason.GUARD, fma, detail=Guard.ROUNDING_ERROR)
             if not refusal and len(plan.steps) == self.limit:
                 refusal = Remark(Reason.LIMIT, fma, detail=str(self.limit))
             if refusal:

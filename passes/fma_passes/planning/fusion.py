@@ -10,6 +10,7 @@ from xdsl.ir import Operation
 from fma_dialect.ir import FENCE, MUL, op_name
 from fma_dialect.permission import CONTRACT
 from fma_passes.planning.depth import path_savings
+from fma_passes.planning.guards import Guard, guarded_adds
 from fma_passes.planning.independent_set import Graph, choose
 from fma_passes.planning.linalg import is_contraction
 from fma_passes.planning.plan import Plan
@@ -44,13 +45,16 @@ def site_refusal(rules: Rules, mul: Operation, site: Site) -> Remark | None:
 class FusionPlanner:
     rules: Rules
     uses: str = "all"
+    guard: str = "known"
     contractions: bool = False
     limit: int | None = None
     _plan: Plan[Fusion] = field(default_factory=Plan, init=False)
+    _guarded: dict[Operation, Guard] = field(default_factory=dict, init=False)
 
     def plan(self) -> Plan[Fusion]:
         survey = self.rules.survey
         products = [p for p in map(trace, survey.named(MUL)) if p.sites]
+        self._guarded = guarded_adds(survey, products, self.guard)
         offers: dict[Product, list[Site]] = {}
         for product in products:
             product.sites.sort(key=lambda site: (survey.order[site.add], site.side))
@@ -87,6 +91,8 @@ class FusionPlanner:
             refusal = site_refusal(self.rules, mul, site)
             if twin and not refusal:
                 refusal = Remark(Reason.BOTH_OPERANDS, add, mul)
+            if not refusal and add in self._guarded:
+                refusal = Remark(Reason.GUARD, add, mul, detail=self._guarded[add])
             if not refusal and not self.contractions and is_contraction(add, mul):
                 refusal = Remark(Reason.CONTRACTION, add, mul)
             if refusal:

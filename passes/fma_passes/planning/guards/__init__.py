@@ -1,0 +1,65 @@
+"""Guards: adds whose result is only right while the product is rounded first.
+
+Each guard is a predicate on an add, and protects it from every product.
+"""
+
+from enum import StrEnum
+
+from xdsl.ir import Operation
+
+from fma_dialect.ir import FMA_OP, MUL, op_name
+from fma_passes.planning.guards.cancellation import cancelling_adds
+from fma_passes.planning.guards.differences import Differences
+from fma_passes.planning.guards.fingerprints import Fingerprints
+from fma_passes.planning.guards.maxima import Maxima
+from fma_passes.planning.products import Product, Site, origins
+from fma_passes.planning.survey import Survey
+
+LEVELS = ("known", "products", "off")
+_WAY_OUT = "; guard=off allows it"
+
+
+class Guard(StrEnum):
+    SPLITTING = "splitting: the product cancels against itself through other adds" + _WAY_OUT
+    EQUAL_PRODUCTS = "equal-products: this difference is 0 only while unfused" + _WAY_OUT
+    MAXIMUM = "maximum: the product meets a maximum over itself, as in softmax" + _WAY_OUT
+    DOMAIN = "domain: a difference of products feeds a root or a logarithm" + _WAY_OUT
+    DIFFERENCE = "difference: it is antisymmetric only while unfused; guard=known allows it"
+    ROUNDING_ERROR = "rounding-error: this FMA computes a product's rounding error" + _WAY_OUT
+
+
+def guarded_adds(survey: Survey, products: list[Product], level: str) -> dict[Operation, Guard]:
+    if level == "off" or not products:
+        return {}
+    guarded: dict[Operation, Guard] = {}
+    terms: dict[Operation, list[tuple[Operation, Site]]] = {}
+    for product in products:
+        for site in product.sites:
+            terms.setdefault(site.add, []).append((product.mul, site))
+    exact = Fingerprints()
+    for add in cancelling_adds(survey, products, exact):
+        is_direct = len(terms.get(add, ())) == 2 and exact.of(add.results[0]) == 0
+        guarded[add] = Guard.EQUAL_PRODUCTS if is_direct else Guard.SPLITTING
+    maxima, differences = Maxima(survey), Differences(survey)
+    for add, at_add in terms.items():
+        if add in guarded:
+            continue
+        if any(maxima.meets_own_maximum(site) for _, site in at_add):
+            guarded[add] = Guard.MAXIMUM
+        elif differences.is_difference(at_add):
+            if differences.feeds_root_or_logarithm(add):
+                guarded[add] = Guard.DOMAIN
+            elif level == "products":
+                guarded[add] = Guard.DIFFERENCE
+    return guarded
+
+
+def rounding_error_fmas(survey: Survey) -> set[Operation]:
+    """The FMAs that take a rounded product from the same product, unrounded."""
+    exact = Fingerprints()
+    return {
+        fma
+        for fma in survey.named(FMA_OP)
+        if exact.of(fma.results[0]) == 0
+        and any(op_name(op) == MUL for op in origins(fma.operands[2], set()))
+    }

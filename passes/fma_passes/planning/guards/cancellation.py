@@ -1,0 +1,107 @@
+"""Products that cancel against themselves, or against an equal product.
+
+In Veltkamp's split, `t - (t - a)` relies on both `t` being the same rounded number. Fusing uses
+the unrounded product in each place, and the rounding error that the split was after is gone.
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from xdsl.ir import Operation, SSAValue
+
+from fma_dialect.ir import ADD, FMA_OP, NEG, SUB, op_name
+from fma_passes.planning.guards.budget import Budget
+from fma_passes.planning.guards.fingerprints import Fingerprints, magnitude
+from fma_passes.planning.products import MOVES, Product, Site
+from fma_passes.planning.survey import Survey
+
+Terms: TypeAlias = frozenset[tuple[int, bool]]
+"""The copies of the product that a value sums: each site's number, and whether it is negated."""
+
+# For each op that passes a term on unscaled: the operands that do, and whether they negate it.
+_SUMMANDS: dict[str, dict[int, bool]] = {
+    ADD: {0: False, 1: False},
+    SUB: {0: False, 1: True},
+    NEG: {0: True},
+    FMA_OP: {2: False},
+    **{name: {0: False} for name in (*MOVES, "fma.fence", "hlfir.no_reassoc", "fir.no_reassoc")},
+}
+
+
+def cancelling_adds(
+    survey: Survey, products: list[Product], exact: Fingerprints
+) -> Iterator[Operation]:
+    """The adds that take in a product whose copies meet with opposite signs."""
+    equal: dict[int, list[tuple[Site, bool]]] = defaultdict(list)
+    for product in products:
+        for site in product.sites:
+            term = exact.of(site.add.operands[site.side])
+            is_subtracted = _SUMMANDS[op_name(site.add)][site.side]
+            equal[magnitude(term)].append((site, (term != magnitude(term)) != is_subtracted))
+    budget = Budget(len(survey.order))
+    for sites in equal.values():
+        if len(sites) > 1:
+            budget.start_search(len(sites))
+            yield from _follow(survey, sites, budget)
+
+
+def _follow(survey: Survey, sites: list[tuple[Site, bool]], budget: Budget) -> set[Operation]:
+    """Push the copies forward through sums, in program order, to the adds where they cancel."""
+    entering: dict[Operation, dict[int, Terms]] = defaultdict(dict)
+    for number, (site, negated) in enumerate(sites):
+        entering[site.add][site.side] = frozenset({(number, negated)})
+    queued = set(entering)
+    queue = sorted((survey.order[add], add) for add in queued)
+    summed: dict[SSAValue, Terms] = {}
+    meetings = []
+    while queue and budget.spend():
+        _, op = heapq.heappop(queue)
+        inputs = [
+            entering.get(op, {}).get(side) or _signed(summed.get(op.operands[side]), negates)
+            for side, negates in _SUMMANDS[op_name(op)].items()
+        ]
+        if len(inputs) == 2 and _cancel(*inputs):
+            meetings.append(op)
+        summed[op.results[0]] = _few(frozenset().union(*inputs))
+        # Once all copies are in one rounded sum, fusing them cannot make them differ.
+        if not queue:
+            break
+        for use in op.results[0].uses:
+            user = use.operation
+            passes_on = use.index in _SUMMANDS.get(op_name(user), ()) and len(user.results) == 1
+            if not budget.spend():
+                break
+            if passes_on and user not in queued and user in survey.order:
+                queued.add(user)
+                heapq.heappush(queue, (survey.order[user], user))
+    return _feeding(meetings, summed) & entering.keys()
+
+
+def _signed(terms: Terms | None, negate: bool) -> Terms:
+    return frozenset((site, negated != negate) for site, negated in terms or ())
+
+
+def _cancel(left: Terms, right: Terms) -> bool:
+    return any(a != b and minus_a != minus_b for a, minus_a in left for b, minus_b in right)
+
+
+def _few(terms: Terms) -> Terms:
+    """Two sites of each sign are enough to find one that differs from any given site."""
+    if len(terms) <= 2:
+        return terms
+    return frozenset(
+        term for sign in (False, True) for term in sorted(t for t in terms if t[1] == sign)[:2]
+    )
+
+
+def _feeding(meetings: list[Operation], summed: dict[SSAValue, Terms]) -> set[Operation]:
+    found, pending = set(meetings), list(meetings)
+    while pending:
+        for operand in pending.pop().operands:
+            owner = operand.owner
+            if operand in summed and isinstance(owner, Operation) and owner not in found:
+                found.add(owner)
+                pending.append(owner)
+    return found
