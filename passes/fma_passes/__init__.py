@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from fma_passes.fuse_fma import FuseFmaPass
     from fma_passes.fuse_rsqrt import FuseRsqrtPass
     from fma_passes.lower_fma import LowerFmaPass
+    from fma_passes.planning.targets import Target
     from fma_passes.remarks import Outcome, Reason, Remark
     from fma_passes.unfuse_fma import UnfuseFmaPass
 
@@ -17,6 +18,7 @@ __all__ = [
     "Outcome",
     "Reason",
     "Remark",
+    "Target",
     "UnfuseFmaPass",
 ]
 
@@ -28,6 +30,7 @@ _MODULES = {
     "Outcome": "remarks",
     "Reason": "remarks",
     "Remark": "remarks",
+    "Target": "planning.targets",
     "UnfuseFmaPass": "unfuse_fma",
 }
 

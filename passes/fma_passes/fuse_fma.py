@@ -7,6 +7,7 @@ from typing import Self
 from xdsl.dialects.math import FmaOp
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.utils.arg_spec import ArgSpec
 
 from fma_dialect.permission import common_flags
 from fma_passes.base import FloatPass
@@ -17,6 +18,7 @@ from fma_passes.planning.plan import Plan
 from fma_passes.planning.products import Site, trace
 from fma_passes.planning.rules import Rules
 from fma_passes.planning.survey import Survey
+from fma_passes.planning.targets import GENERIC_TARGET, Target, known_targets
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import erase_orphans, float_op, is_unused, supplant
 from fma_passes.rewriting.fmas import FmaOperands
@@ -81,6 +83,7 @@ class FuseFmaPass(FloatPass):
         "all", "all: the multiply must die; single: and have one user; any: it may live"
     )
     guard: str = option("known", "known: refuse harmful idioms; products: and all a*b - c*d; off")
+    target: str | Target = option(GENERIC_TARGET, "an LLVM CPU name, nvptx or amdgpu, for speed")
     contractions: bool = option(
         False, "also fuse the body of a linalg.generic that is a plain contraction"
     )
@@ -90,13 +93,24 @@ class FuseFmaPass(FloatPass):
         super().__post_init__()
         check_choice("uses", self.uses, USES)
         check_choice("guard", self.guard, LEVELS)
+        if not isinstance(self.target, Target):
+            check_choice("target", self.target, (GENERIC_TARGET, *known_targets()))
         check_switch("contractions", self.contractions)
         check_limit(self.limit)
 
     def _plan(self, survey: Survey) -> FuseProduct:
         rules = self._rules(survey)
-        planner = FusionPlanner(rules, self.uses, self.guard, self.contractions, self.limit)
+        target = (
+            self.target if isinstance(self.target, Target) else known_targets().get(self.target)
+        )
+        planner = FusionPlanner(rules, self.uses, self.guard, self.contractions, self.limit, target)
         return FuseProduct(planner.plan(), rules)
+
+    def spec(self, *, include_default: bool = False) -> ArgSpec:
+        spec = super().spec(include_default=include_default)
+        if isinstance(self.target, Target):
+            spec.parameters["target"] = (self.target.name,)
+        return spec
 
     def _variants(self) -> Iterator[Self]:
         for variant in super()._variants():

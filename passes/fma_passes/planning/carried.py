@@ -35,8 +35,7 @@ def _in_registers(op: Operation) -> list[Carry]:
     blocks = [region.first_block for region in op.regions]
     if name == "scf.while" and len(blocks) == 2:
         before, after = blocks
-        passed = dict(_handed_on(before, after))
-        return [Carry(start, passed.get(end, end)) for start, end in _handed_on(after, before)]
+        return _handed_on(after, before)
     # Only a reduction that is the innermost loop makes one iteration wait for the last.
     if name in _COUNTED_LOOPS or (name == GENERIC and reductions(op)[-1:] == [True]):
         return _handed_on(blocks[0], blocks[0])

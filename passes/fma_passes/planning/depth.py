@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.ir import ADD, SUB, op_name
-from fma_passes.planning.carried import carried_values
+from fma_passes.planning.carried import carried_values, handed_within
 from fma_passes.planning.products import Product, Site, exact_source
 from fma_passes.planning.survey import Survey
 
@@ -41,4 +41,6 @@ def path_savings(survey: Survey, offers: Mapping[Product, Iterable[Site]]) -> di
         time = finish(op)
         if time:
             ready.update((result, time) for result in op.results if result not in carried)
+            for receiver, source in handed_within(op) if not op.results else ():
+                ready[receiver] = max(ready.get(receiver, 0), ready.get(source, 0))
     return savings

@@ -3,20 +3,29 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Operation
 
-from fma_dialect.ir import FENCE, MUL, op_name
+from fma_dialect.ir import FENCE, MUL, element_type, op_name
 from fma_dialect.permission import CONTRACT
+from fma_passes.planning.carried import carried_values
+from fma_passes.planning.constants import absorbs_sign
 from fma_passes.planning.depth import path_savings
 from fma_passes.planning.guards import Guard, guarded_adds
 from fma_passes.planning.independent_set import Graph, choose
 from fma_passes.planning.linalg import is_contraction
+from fma_passes.planning.loop_cost import LoopCost
 from fma_passes.planning.plan import Plan
 from fma_passes.planning.products import Product, Site, trace
 from fma_passes.planning.rules import Rules
+from fma_passes.planning.survey import Loop
+from fma_passes.planning.targets import Target
+from fma_passes.planning.timing import fastest
 from fma_passes.remarks import Reason, Remark
+
+Offers: TypeAlias = dict[Product, list[Site]]
+"""For each product, in program order, the sites that it may take."""
 
 USES = ("all", "single", "any")
 _KEPT_ALIVE = "the multiply alive; uses=any fuses regardless"
@@ -41,6 +50,21 @@ def site_refusal(rules: Rules, mul: Operation, site: Site) -> Remark | None:
     return None
 
 
+def _refusal_by_target(target: Target, mul: Operation, site: Site) -> Remark | None:
+    type_name = element_type(mul.result_types[0]).name
+    if type_name not in target.fma_types:
+        detail = f"{target.name} has no FMA instruction for {type_name}"
+        return Remark(Reason.NO_NATIVE_FMA, site.add, mul, detail=detail)
+    view = site.view
+    costly = (view.absolute and not target.free_abs) or (
+        view.relayouts and not target.free_swizzles
+    )
+    # One abs or swizzle of the product becomes two, unless a factor is constant or repeated.
+    if costly and len({factor for factor in mul.operands if not absorbs_sign(factor)}) == 2:
+        return Remark(Reason.MODIFIER_COST, site.add, mul, detail=target.name)
+    return None
+
+
 @dataclass
 class FusionPlanner:
     rules: Rules
@@ -48,6 +72,7 @@ class FusionPlanner:
     guard: str = "known"
     contractions: bool = False
     limit: int | None = None
+    target: Target | None = None
     _plan: Plan[Fusion] = field(default_factory=Plan, init=False)
     _guarded: dict[Operation, Guard] = field(default_factory=dict, init=False)
 
@@ -55,7 +80,7 @@ class FusionPlanner:
         survey = self.rules.survey
         products = [p for p in map(trace, survey.named(MUL)) if p.sites]
         self._guarded = guarded_adds(survey, products, self.guard)
-        offers: dict[Product, list[Site]] = {}
+        offers: Offers = {}
         for product in products:
             product.sites.sort(key=lambda site: (survey.order[site.add], site.side))
             if sites := self._offered_sites(product):
@@ -67,8 +92,7 @@ class FusionPlanner:
             if self.limit is not None and count >= self.limit:
                 self._refuse(Reason.LIMIT, product, sites, detail=str(self.limit))
                 continue
-            dies = not product.other_users and len(sites) == len(product.sites)
-            self._plan.steps[product.mul] = Fusion(tuple(sites), dies)
+            self._plan.steps[product.mul] = Fusion(tuple(sites), product.dies_with(sites))
             self._plan.replaced.update(site.add for site in sites)
         return self._plan
 
@@ -95,6 +119,8 @@ class FusionPlanner:
                 refusal = Remark(Reason.GUARD, add, mul, detail=self._guarded[add])
             if not refusal and not self.contractions and is_contraction(add, mul):
                 refusal = Remark(Reason.CONTRACTION, add, mul)
+            if not refusal and self.target:
+                refusal = _refusal_by_target(self.target, mul, site)
             if refusal:
                 self._plan.refusals.append(refusal)
             else:
@@ -105,7 +131,7 @@ class FusionPlanner:
         sites = list(self._permitted_sites(product))
         if self.uses == "any":
             return sites
-        if product.other_users or len(sites) < len(product.sites):
+        if not product.dies_with(sites):
             permitted = {site.add for site in sites}
             keepers = product.other_users + [s.add for s in product.sites if s.add not in permitted]
             keeper = min(keepers, key=self.rules.survey.order.__getitem__)
@@ -116,9 +142,9 @@ class FusionPlanner:
             return []
         return sites
 
-    def _earliest_wins(self, offers: dict[Product, list[Site]]) -> dict[Product, list[Site]]:
+    def _earliest_wins(self, offers: Offers) -> Offers:
         owners: dict[Operation, Product] = {}
-        won: dict[Product, list[Site]] = defaultdict(list)
+        won: Offers = defaultdict(list)
         for product, sites in offers.items():
             for site in sites:
                 owner = owners.setdefault(site.add, product)
@@ -128,21 +154,41 @@ class FusionPlanner:
                     self._refuse(Reason.RIVAL, product, [site], owner.mul)
         return won
 
-    def _choose(self, offers: dict[Product, list[Site]]) -> list[Product]:
-        products = list(offers)
-        rivals = _rivalries(offers)
-        contested = any(rivals.values())
-        savings = path_savings(self.rules.survey, offers) if contested else {}
+    def _choose(self, offers: Offers) -> list[Product]:
+        survey, target = self.rules.survey, self.target
+        contested = any(_rivalries(offers).values())
+        savings = path_savings(survey, offers) if contested else {}
+        by_loop: dict[Loop | None, Offers] = defaultdict(dict)
+        for product, sites in offers.items():
+            loop = survey.places[product.mul.parent].loop
+            # An outer loop's time is spent in its inner loops.
+            is_timed = target and target.add_ports and loop and loop.op and loop.innermost
+            by_loop[loop if is_timed else None][product] = sites
+        chosen = [p for loop, group in by_loop.items() for p in self._settle(loop, group, savings)]
+        return sorted(chosen, key=lambda product: survey.order[product.mul])
+
+    def _settle(
+        self, timed_loop: Loop | None, offers: Offers, savings: dict[Product, int]
+    ) -> Iterator[Product]:
+        products, rivals = list(offers), _rivalries(offers)
         merit = {index: savings.get(product, 0) for index, product in enumerate(products)}
-        chosen = choose(rivals, merit)
+        if timed_loop is None or self.target is None:
+            chosen = choose(rivals, merit)
+        else:
+            carries = carried_values(timed_loop, self.rules.survey)
+            cost = LoopCost(timed_loop.ops, carries, offers, self.target)
+            chosen = fastest(cost, rivals, merit, [len(sites) for sites in offers.values()])
         for index, product in enumerate(products):
-            if index not in chosen:
-                winner = products[min(rivals[index] & chosen)]
-                self._refuse(Reason.RIVAL, product, offers[product], winner.mul)
-        return [products[index] for index in sorted(chosen)]
+            if index in chosen:
+                yield product
+            elif winners := rivals[index] & chosen:
+                self._refuse(Reason.RIVAL, product, offers[product], products[min(winners)].mul)
+            else:
+                assert self.target is not None
+                self._refuse(Reason.SLOWER, product, offers[product], detail=self.target.name)
 
 
-def _rivalries(offers: dict[Product, list[Site]]) -> Graph:
+def _rivalries(offers: Offers) -> Graph:
     """Products, by position, that meet at one add."""
     rivals: Graph = {index: set() for index in range(len(offers))}
     first_at: dict[Operation, int] = {}

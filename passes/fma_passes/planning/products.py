@@ -1,5 +1,6 @@
 """Following a product to the adds that it reaches through exact ops."""
 
+from collections.abc import Sized
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -58,6 +59,10 @@ class Product:
     chain: list[Operation] = field(default_factory=list)
     """The exact ops on the way to the sites, each after the one that feeds it."""
     other_users: list[Operation] = field(default_factory=list)
+
+    def dies_with(self, sites: Sized) -> bool:
+        """Whether fusing these of its sites leaves the multiply without a use."""
+        return not self.other_users and len(sites) == len(self.sites)
 
 
 def swizzle_of(shuffle: Operation) -> tuple[SSAValue, tuple[int, ...]] | None:
