@@ -4,7 +4,7 @@ from itertools import combinations
 
 import pytest
 
-from fma_passes import FuseFmaPass, UnfuseFmaPass
+from fma_passes import FuseFmaPass, ReassociateFmaPass, UnfuseFmaPass
 from programs import exact_results, random_program
 from support import counts, parse
 
@@ -86,3 +86,32 @@ def test_unfusing_keeps_exact_values():
         module.verify()
         assert counts(module)["math.fma"] == 0, seed
         assert exact_results(module) == expected, seed
+
+
+def arithmetic(module):
+    found = counts(module)
+    return sum(found[name] for name in ("arith.addf", "arith.subf", "arith.mulf", "math.fma"))
+
+
+@pytest.mark.parametrize("fuse_first", [False, True])
+def test_regrouping_keeps_exact_values_and_never_costs_an_op(fuse_first):
+    kinds = ("mul",) * 4 + ("add", "sub") * 3 + ("neg", "const")
+    regroup, gained = ReassociateFmaPass(assume="fast", guard="off"), 0
+    for seed in range(150):
+        text = random_program(seed, size=22, kinds=kinds)
+        module, only_fused = parse(text), parse(text)
+        expected = exact_results(module)
+        fuse(only_fused)
+        if fuse_first:
+            fuse(module)
+        before = arithmetic(module)
+        regroup.run(module)
+        module.verify()
+        assert arithmetic(module) <= before, seed
+        assert exact_results(module) == expected, seed
+        assert all(result.uses for op in module.walk() for result in op.results), seed
+        assert not regroup.run(module).changed, seed
+        fuse(module)
+        assert arithmetic(module) <= arithmetic(only_fused), seed
+        gained += arithmetic(only_fused) - arithmetic(module)
+    assert gained > 10

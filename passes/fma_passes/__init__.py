@@ -4,19 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from fma_passes.convert_fma_to_riscv import ConvertFmaToRiscvPass
+    from fma_passes.convert_fma_to_vector import ConvertFmaToVectorPass
     from fma_passes.fuse_fma import FuseFmaPass
     from fma_passes.fuse_rsqrt import FuseRsqrtPass
     from fma_passes.lower_fma import LowerFmaPass
     from fma_passes.planning.targets import Target
+    from fma_passes.reassociate_fma import ReassociateFmaPass
     from fma_passes.remarks import Outcome, Reason, Remark
     from fma_passes.unfuse_fma import UnfuseFmaPass
 
 __all__ = [
+    "ConvertFmaToRiscvPass",
+    "ConvertFmaToVectorPass",
     "FuseFmaPass",
     "FuseRsqrtPass",
     "LowerFmaPass",
     "Outcome",
     "Reason",
+    "ReassociateFmaPass",
     "Remark",
     "Target",
     "UnfuseFmaPass",
@@ -24,11 +30,14 @@ __all__ = [
 
 # Every xDSL tool imports this package to reach `universe`, so nothing loads until it is used.
 _MODULES = {
+    "ConvertFmaToRiscvPass": "convert_fma_to_riscv",
+    "ConvertFmaToVectorPass": "convert_fma_to_vector",
     "FuseFmaPass": "fuse_fma",
     "FuseRsqrtPass": "fuse_rsqrt",
     "LowerFmaPass": "lower_fma",
     "Outcome": "remarks",
     "Reason": "remarks",
+    "ReassociateFmaPass": "reassociate_fma",
     "Remark": "remarks",
     "Target": "planning.targets",
     "UnfuseFmaPass": "unfuse_fma",

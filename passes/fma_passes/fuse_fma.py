@@ -14,6 +14,7 @@ from fma_passes.base import FloatPass
 from fma_passes.options import check_choice, check_limit, check_switch, option
 from fma_passes.planning.fusion import USES, Fusion, FusionPlanner, site_refusal
 from fma_passes.planning.guards import LEVELS
+from fma_passes.planning.out_of_reach import out_of_reach
 from fma_passes.planning.plan import Plan
 from fma_passes.planning.products import Site, trace
 from fma_passes.planning.rules import Rules
@@ -105,6 +106,9 @@ class FuseFmaPass(FloatPass):
         )
         planner = FusionPlanner(rules, self.uses, self.guard, self.contractions, self.limit, target)
         return FuseProduct(planner.plan(), rules)
+
+    def _out_of_reach(self, survey: Survey) -> Iterator[Remark]:
+        return out_of_reach(survey)
 
     def spec(self, *, include_default: bool = False) -> ArgSpec:
         spec = super().spec(include_default=include_default)

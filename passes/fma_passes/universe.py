@@ -12,11 +12,17 @@ def _later(module: str, name: str) -> Callable[[], Any]:
 
 
 UNIVERSE = Universe(
-    all_dialects={"fma": _later("fma_dialect", "FMA")},
+    all_dialects={
+        "fma": _later("fma_dialect", "FMA"),
+        "fma_riscv": _later("fma_dialect.riscv", "FMA_RISCV"),
+    },
     all_passes={
         "fuse-fma": _later("fma_passes", "FuseFmaPass"),
         "fuse-rsqrt": _later("fma_passes", "FuseRsqrtPass"),
+        "reassociate-fma": _later("fma_passes", "ReassociateFmaPass"),
         "unfuse-fma": _later("fma_passes", "UnfuseFmaPass"),
         "lower-fma": _later("fma_passes", "LowerFmaPass"),
+        "convert-fma-to-riscv": _later("fma_passes", "ConvertFmaToRiscvPass"),
+        "convert-fma-to-vector": _later("fma_passes", "ConvertFmaToVectorPass"),
     },
 )

@@ -74,12 +74,12 @@ class FusionPlanner:
     limit: int | None = None
     target: Target | None = None
     _plan: Plan[Fusion] = field(default_factory=Plan, init=False)
-    _guarded: dict[Operation, Guard] = field(default_factory=dict, init=False)
+    guarded: dict[Operation, Guard] = field(default_factory=dict, init=False)
 
     def plan(self) -> Plan[Fusion]:
         survey = self.rules.survey
         products = [p for p in map(trace, survey.named(MUL)) if p.sites]
-        self._guarded = guarded_adds(survey, products, self.guard)
+        self.guarded = guarded_adds(survey, products, self.guard)
         offers: Offers = {}
         for product in products:
             product.sites.sort(key=lambda site: (survey.order[site.add], site.side))
@@ -115,8 +115,8 @@ class FusionPlanner:
             refusal = site_refusal(self.rules, mul, site)
             if twin and not refusal:
                 refusal = Remark(Reason.BOTH_OPERANDS, add, mul)
-            if not refusal and add in self._guarded:
-                refusal = Remark(Reason.GUARD, add, mul, detail=self._guarded[add])
+            if not refusal and add in self.guarded:
+                refusal = Remark(Reason.GUARD, add, mul, detail=self.guarded[add])
             if not refusal and not self.contractions and is_contraction(add, mul):
                 refusal = Remark(Reason.CONTRACTION, add, mul)
             if not refusal and self.target:

@@ -22,6 +22,7 @@ class FmaOperands:
     def __init__(self, survey: Survey) -> None:
         self._modifiers = Modifiers(survey)
         self._strip = self._modifiers.signs.strip
+        self.signed = self._modifiers.signed
         self._demand: Counter[SSAValue] = Counter()
 
     def expect_factors(self, factors: Sequence[SSAValue], negate: bool) -> None:
@@ -55,7 +56,7 @@ class FmaOperands:
     def addend(self, value: SSAValue, negate: bool, need: Need) -> SSAValue:
         if negate and self._negate_in_place(value, need):
             return value
-        return self._modifiers.signed(value, negate, need)
+        return self.signed(value, negate, need)
 
     def _ease_of_negating(self, value: SSAValue, need: Need) -> tuple[bool, bool, bool, int]:
         return (
