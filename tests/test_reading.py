@@ -8,7 +8,7 @@ import tracemalloc
 import pytest
 
 from fma_dialect.ir import op_name, walk
-from fma_tools.pipeline import parse_passes, run_pass
+from fma_tools.pipeline import parse_passes, run_passes
 from fma_tools.text.parser import RecordingParser
 from fma_tools.text.reader import Reader
 from fma_tools.text.source import InputError, Source
@@ -30,9 +30,7 @@ def read(text, via=NO_TOOL):
 
 
 def through(text, pipeline="", via=NO_TOOL, **options):
-    document = read(text, via)
-    for each in parse_passes([pipeline]):
-        document = run_pass(each, document)
+    document = run_passes(parse_passes([pipeline]), read(text, via))
     return document.text(**options) if options else document.in_users_form().decode()
 
 

@@ -41,6 +41,12 @@ def run_command(work: Callable[[], int], *, bad_input_status: int) -> int:
     return status
 
 
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number, 1 or more, not {text!r}")
+    return int(text)
+
+
 def add_pipeline_arguments(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "-p",

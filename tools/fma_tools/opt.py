@@ -14,8 +14,9 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 from fma_tools import pass_list
 from fma_tools.command import add_pipeline_arguments, run_command
 from fma_tools.pipeline import parse_passes, run_pass
+from fma_tools.remark_log import RemarkLog
 from fma_tools.text.document import Document
-from fma_tools.text.files import STDIO, encode, write_bytes
+from fma_tools.text.files import STDIO, Bytecode, encode, load, write_bytes
 from fma_tools.text.lexer import STRING, SUFFIX_ID
 from fma_tools.text.reader import Reader, SyntaxFault
 from fma_tools.text.source import InputError, Source, summary
@@ -52,10 +53,15 @@ class FmaOptMain(xDSLOptMain):
         group.add_argument(
             "--list-passes", action="store_true", help="show each pass's options and defaults"
         )
+        group.add_argument("--remarks", action="store_true", help="explain each decision on stderr")
+        group.add_argument("--remarks-file", metavar="FILE", help="write them as JSON Lines")
+        group.add_argument("--stats", action="store_true", help="count them on stderr")
         group.add_argument("-h", "--help", action=_Help, nargs=0, help="show this help")
 
     def setup_pipeline(self) -> None:
-        self.passes = parse_passes(self.args.passes)
+        args = self.args
+        self.passes = parse_passes(args.passes)
+        self.log = RemarkLog() if args.remarks or args.remarks_file or args.stats else None
 
     def main(self) -> int:
         args = self.args
@@ -68,8 +74,9 @@ class FmaOptMain(xDSLOptMain):
             via=args.via,
             verify=not args.disable_verify,
             implicit_module=not args.no_implicit_module,
+            find_positions=self.log is not None,
         )
-        whole = reader.load(args.input_file or STDIO)
+        whole = load(args.input_file or STDIO)
         chunks = whole.chunks() if args.split_input_file and isinstance(whole, Source) else [whole]
         outputs, failed = [], False
         for chunk in chunks:
@@ -82,13 +89,24 @@ class FmaOptMain(xDSLOptMain):
                 else:
                     print(error, file=sys.stderr)
                     failed = True
+        self._report_remarks()
         destination = args.output_file or STDIO
         if not failed or destination == STDIO:
             write_bytes(destination, b"// -----\n".join(outputs))
         return int(failed)
 
-    def _read(self, reader: Reader, chunk: Source | Document) -> Document:
-        if self.args.frontend in (None, "mlir") or isinstance(chunk, Document):
+    def _report_remarks(self) -> None:
+        if self.log is None:
+            return
+        if self.args.remarks:
+            sys.stderr.write(self.log.lines())
+        if self.args.stats:
+            sys.stderr.write(self.log.summary())
+        if self.args.remarks_file:
+            write_bytes(self.args.remarks_file, encode(self.log.json_lines()))
+
+    def _read(self, reader: Reader, chunk: Source | Bytecode) -> Document:
+        if self.args.frontend in (None, "mlir") or isinstance(chunk, Bytecode):
             return reader.parse(chunk)
         try:
             module = self.parse_chunk(BytesIO(encode(chunk.text)), "mlir")
@@ -100,7 +118,7 @@ class FmaOptMain(xDSLOptMain):
     def _transform(self, document: Document) -> Document:
         for index, pass_ in enumerate(self.passes, start=1):
             start = time.perf_counter()
-            document = run_pass(pass_, document, verify=not self.args.disable_verify)
+            document = run_pass(pass_, document, verify=not self.args.disable_verify, log=self.log)
             if self.args.time_passes:
                 seconds = time.perf_counter() - start
                 print(f"Pass {pass_.name} took {seconds} seconds", file=sys.stderr)

@@ -10,6 +10,8 @@ from xdsl.universe import Universe
 from xdsl.utils.arg_spec import parse_pipeline
 from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
 
+from fma_passes.base import PlannedPass
+from fma_tools.remark_log import RemarkLog
 from fma_tools.text.document import Document
 from fma_tools.text.external import DEBUGINFO, GENERIC, Tool, find_tool
 from fma_tools.text.files import encode
@@ -45,18 +47,30 @@ def _parse(
             raise source.error(offset, str(error)) from None
 
 
-def run_pass(pass_: ModulePass, document: Document, *, verify: bool = True) -> Document:
+def run_pass(
+    pass_: ModulePass, document: Document, *, verify: bool = True, log: RemarkLog | None = None
+) -> Document:
     """The document is changed in place, unless an outside tool makes a new one."""
     if pass_.name == "mlir-opt":
         return _run_mlir_opt(pass_, document)
     try:
-        pass_.apply(document.ctx, document.module)
+        if log is not None and isinstance(pass_, PlannedPass):
+            document.note_new_ops()
+            log.add(pass_.name, pass_.run(document.module).remarks, document)
+        else:
+            pass_.apply(document.ctx, document.module)
     except (MemoryError, ShrinkException):
         raise
     except Exception as error:  # Any installed pass may run here.
         raise document.error(document.module, f"{pass_.name} failed: {summary(error)}") from None
     if verify:
         document.verify(after=pass_.name)
+    return document
+
+
+def run_passes(passes: Sequence[ModulePass], document: Document) -> Document:
+    for pass_ in passes:
+        document = run_pass(pass_, document)
     return document
 
 

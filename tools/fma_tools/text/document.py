@@ -6,6 +6,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
+from fma_dialect.ir import walk
 from fma_tools.text.external import DEBUGINFO, Tool
 from fma_tools.text.files import encode
 from fma_tools.text.layout import Layout
@@ -28,6 +29,7 @@ class Document:
     positions: dict[Operation, Position] = field(default_factory=dict)
     """With a tool, where the ops stand in the user's file."""
     _definers: dict[SSAValue, Operation] | None = None
+    _stand_ins: dict[Operation, Operation | None] = field(default_factory=dict)
 
     def position(self, op: Operation) -> Position:
         """Where the op stands in the input. A new op stands where the one that it replaced did."""
@@ -38,12 +40,19 @@ class Document:
             return self.positions.get(written, Position(self.source.name))
         return self.source.position(self.layout.ops[written].offset)
 
+    def note_new_ops(self) -> None:
+        """Fix the positions of the ops that passes made, before the next pass erases them."""
+        new = (op for op in walk(self.module) if op not in self.layout.ops)
+        self._stand_ins.update({op: self._written_as(op) for op in new})
+
     def origin(self, op: Operation) -> str | None:
         """The op's own source location, if it has one."""
         return origin(op.location, self.layout)
 
     def _written_as(self, op: Operation | None) -> Operation | None:
         while op is not None and op not in self.layout.ops:
+            if op in self._stand_ins:
+                return self._stand_ins[op]
             if self._definers is None:
                 written = self.layout.ops.items()
                 self._definers = {value: each for each, w in written for value in w.results}

@@ -7,20 +7,24 @@ import sys
 import tempfile
 from contextlib import nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 from fma_tools.text.source import InputError, Position, Source
 
 MAX_MEBIBYTES = 256
 STDIO = "-"
+_BYTECODE_MAGIC = b"ML\xefR"
 # Bytes that are not UTF-8, as in a Latin-1 string or comment, pass through untouched.
 _KEEP_BYTES = "surrogateescape"
 
 
-def display_name(path: str) -> str:
-    return "<stdin>" if path == STDIO else path
+class Bytecode(NamedTuple):
+    name: str
+    data: bytes
 
 
-def read_bytes(path: str) -> bytes:
+def load(path: str) -> Source | Bytecode:
+    name = "<stdin>" if path == STDIO else path
     limit = MAX_MEBIBYTES << 20
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIO else open(path, "rb") as stream:
@@ -29,8 +33,8 @@ def read_bytes(path: str) -> bytes:
         raise InputError.at(Position(path), f"cannot read the file: {error.strerror}") from None
     if len(data) > limit:
         message = f"the input is larger than the limit of {MAX_MEBIBYTES} MiB"
-        raise InputError.at(Position(display_name(path)), message)
-    return data
+        raise InputError.at(Position(name), message)
+    return Bytecode(name, data) if data.startswith(_BYTECODE_MAGIC) else decode(name, data)
 
 
 def decode(name: str, data: bytes) -> Source:

@@ -12,13 +12,12 @@ from fma_dialect.ir import walk
 from fma_tools.text import external
 from fma_tools.text.document import Document
 from fma_tools.text.external import DEBUGINFO, GENERIC, Tool
-from fma_tools.text.files import decode, display_name, read_bytes
+from fma_tools.text.files import Bytecode, decode, load
 from fma_tools.text.lexer import TOO_DEEP, Refused
 from fma_tools.text.parser import RecordingParser
 from fma_tools.text.source import InputError, Position, Source, summary
 from fma_tools.text.verifier import InvalidOp, settle
 
-_BYTECODE_MAGIC = b"ML\xefR"
 _LINE_AND_COLUMN = re.compile(r":(\d+):(\d+)$")
 
 
@@ -47,24 +46,25 @@ class Reader:
     find_positions: bool = False
     """Run the tool a second time, if one is needed, to learn where each op stands in the file."""
 
-    def load(self, path: str) -> Source | Document:
-        """The file's text or, for bytecode, its document."""
-        name, data = display_name(path), read_bytes(path)
-        if not data.startswith(_BYTECODE_MAGIC):
-            return decode(name, data)
-        tool = external.find_tool(self.via)
+    def read(self, path: str) -> Document:
+        return self.parse(load(path))
+
+    def read_twice(self, path: str) -> tuple[Document, Document]:
+        """Two documents that share nothing, from a file that may be a pipe."""
+        source = load(path)
+        return self.parse(source), self.parse(source)
+
+    def _parse_bytecode(self, bytecode: Bytecode) -> Document:
+        name, tool = bytecode.name, external.find_tool(self.via)
         if tool is None:
             advice = external.conversion_advice(name, with_locations=True)
             raise InputError.at(Position(name), f"reading bytecode needs mlir-opt\n{advice}")
-        document = self.parse_generic(name, tool.run(name, data, GENERIC, DEBUGINFO))
-        return replace(document, tool=tool, has_locations=True, is_bytecode=True)
+        document = self.parse_generic(name, tool.run(name, bytecode.data, GENERIC, DEBUGINFO))
+        return replace(document, tool=tool, is_bytecode=True)
 
-    def read(self, path: str) -> Document:
-        return self.parse(self.load(path))
-
-    def parse(self, source: Source | Document) -> Document:
-        if isinstance(source, Document):
-            return source
+    def parse(self, source: Source | Bytecode) -> Document:
+        if isinstance(source, Bytecode):
+            return self._parse_bytecode(source)
         try:
             return self._parse(source)
         except _MaybeBeyondXdsl as failure:

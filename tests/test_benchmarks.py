@@ -1,0 +1,35 @@
+"""The benchmarks run. Nothing here looks at a time."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+from support import ROOT, llvm_tool
+
+FPCORE = """
+(FPCore (x y) :name "Two products" (let ([p (* x y)]) (+ (- p (* 2 3)) (sqrt (+ (* y x) y)))))
+(FPCore (x) (while (< x 1) ([x x (+ x 1)]) x)) ; left out
+"""
+
+
+def benchmark(name, *arguments):
+    llvm_tool("clang")
+    return subprocess.check_output(
+        [sys.executable, ROOT / "benchmarks" / name, *arguments], text=True
+    )
+
+
+def test_a_corpus_is_made_and_counted(tmp_path):
+    (tmp_path / "small.fpcore").write_text(FPCORE)
+    assert benchmark("fpcore_to_mlir.py", tmp_path, tmp_path / "corpus") == "1 functions\n"
+    counts = dict(
+        re.findall(r"^(\S.*?) +(\d+)$", benchmark("op_counts.py", tmp_path / "corpus"), re.M)
+    )
+    assert (counts["before"], counts["llc"], counts["fuse-fma"]) == ("4", "4", "3")
+
+
+def test_kernels_are_built_and_checked(tmp_path):
+    shutil.copy(ROOT / "benchmarks/kernels/moving_average.mlir", tmp_path)
+    output = benchmark("kernel_speed.py", tmp_path, "--rounds=2", "--target=znver3")
+    assert re.search(r"^moving_average +3 ", output, re.M)

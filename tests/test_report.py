@@ -1,0 +1,51 @@
+import json
+
+from fma_tools.metrics import Metrics, measure
+from support import ROOT, command, parse
+
+AXPY = (ROOT / "examples/axpy.mlir").read_text()
+
+
+def test_metrics():
+    module = parse("""
+    func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {
+      %k = arith.constant 2.0 : f32
+      %r = affine.for %i = 0 to 8 iter_args(%s = %c) -> (f32) {
+        %p = arith.mulf %a, %k : f32
+        %n = arith.negf %p : f32
+        %q = math.fma %n, %b, %s : f32
+        %t = math.sqrt %q : f32
+        affine.yield %t : f32
+      }
+      return %r : f32
+    }""")
+    # %a and %b stay live through the loop, beside %s and %p.
+    expected = Metrics(arithmetic=2, multiplies=1, fmas=1, signs=1, path=3, live=4)
+    assert measure(module) == {"@f": expected}
+
+
+def test_totals_over_a_folder_with_an_unreadable_file(tmp_path):
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "inner/a.mlir").write_text(AXPY)
+    (tmp_path / "strict.mlir").write_text(AXPY.replace("%x : f32", "%x fastmath<nsz> : f32"))
+    (tmp_path / "bad.mlir").write_text('"some.op"(')
+    done = command("fma-report", tmp_path, "-p", "fuse-fma", "-j", "2")
+    assert done.returncode == 2 and "bad.mlir:1:11: error: " in done.stderr
+    assert done.stdout.startswith(
+        "arithmetic ops: 4 -> 3 (-25.00%)\n"
+        "  in affected functions: 2 -> 1 (-50.00%)\n"
+        "  helped: 1  HURT: 0\n"
+    )
+    assert "could not be read: 1" in done.stdout
+
+
+def test_a_baseline_and_failing_on_hurt():
+    arguments = ("fma-report", "-", "--baseline", "fuse-fma", "-p", "cse")
+    assert command(*arguments, text=AXPY).returncode == 0
+    done = command(*arguments, "--fail-on-hurt", "--json", text=AXPY)
+    assert done.returncode == 1
+    assert json.loads(done.stdout)["totals"]["arithmetic"] == {
+        **{"before": 1, "after": 2, "affected_before": 1, "affected_after": 2},
+        **{"helped": 0, "hurt": 1},
+    }
+    assert command(*arguments, "--fail-on-hurt", "--metric", "signs", text=AXPY).returncode == 0

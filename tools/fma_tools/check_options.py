@@ -1,0 +1,106 @@
+"""The command line of `fma-check`."""
+
+import argparse
+import math
+import re
+import sys
+from collections.abc import Iterator, Sequence
+
+from fma_tools.command import add_pipeline_arguments, positive_integer
+
+FAILURES = ("new-nan", "new-inf", "sign-flip", "lost-zero", "less-accurate", "change")
+MAX_SAMPLES = 10_000_000
+_NUMBERS_FOLLOW = ("--range", "--at")
+_STARTS_WITH_NUMBER = re.compile(r"[-+]?(\d|\.\d|inf\b|nan\b)(?!.*\.mlir)")
+_COMMA_OUTSIDE_LANE = re.compile(r",(?![\d,]*\])")
+
+
+def _number(text: str) -> float:
+    try:
+        return float.fromhex(text) if "0x" in text.lower() else float(text)
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number") from None
+
+
+def _named(text: str) -> tuple[str | None, str]:
+    name, _, value = text.rpartition("=")
+    return name.strip().removeprefix("%") or None, value
+
+
+def _range(text: str) -> tuple[str | None, tuple[float, float]]:
+    name, value = _named(text)
+    bounds = [_number(part) for part in re.split("[,:]", value)]
+    if len(bounds) != 2 or not all(map(math.isfinite, bounds)) or bounds[0] > bounds[1]:
+        raise argparse.ArgumentTypeError(f"expected LOW,HIGH with LOW <= HIGH, not {text!r}")
+    return name, (bounds[0], bounds[1])
+
+
+def _point(text: str) -> list[tuple[str | None, float]]:
+    return [(name, _number(value)) for name, value in map(_named, _COMMA_OUTSIDE_LANE.split(text))]
+
+
+def _failures(text: str) -> list[str]:
+    if not set(text.split(",")) <= set(FAILURES):
+        raise argparse.ArgumentTypeError(f"expected some of {','.join(FAILURES)}, not {text!r}")
+    return text.split(",")
+
+
+def _joined(arguments: Sequence[str]) -> Iterator[str]:
+    """`--range -1 1` becomes `--range=-1,1`, since argparse takes `-1e3` for an option."""
+    pending = list(arguments)
+    while pending:
+        argument, numbers = pending.pop(0), []
+        while argument in _NUMBERS_FOLLOW and pending and _STARTS_WITH_NUMBER.match(pending[0]):
+            numbers.append(pending.pop(0))
+        yield f"{argument}={','.join(numbers)}" if numbers else argument
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="fma-check",
+        usage="%(prog)s FILE -p PIPELINE [options]\n       %(prog)s BEFORE AFTER [options]",
+        description="Measure what a rewrite does to the numbers.",
+        epilog="Exit status: 0 for no harm; 1 for harm, or a limit passed; "
+        "2 for bad input, or a change that could not be checked.",
+    )
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="the input, or the two files to compare")
+    add_pipeline_arguments(parser)
+    add("--function", action="append", metavar="NAME", help="only this function; may be repeated")
+    add("--samples", type=positive_integer, default=2048, help="for each kernel (default: 2048)")
+    add("--seed", type=int, default=0, help="(default: 0)")
+    add(
+        "--range",
+        type=_range,
+        action="append",
+        default=[],
+        metavar="[NAME=]LOW,HIGH",
+        help="keep all float inputs, or the named input, in this range; may be repeated",
+    )
+    add(
+        "--at",
+        type=_point,
+        action="append",
+        metavar="VALUES",
+        help="exactly these inputs, as 0.1,0.7 or a=0.1,b=0.7; may be repeated",
+    )
+    add("--max-ulp", type=_number, metavar="N", help="fail if a changed kernel's error passes N")
+    add(
+        "--fail-on",
+        type=_failures,
+        action="extend",
+        default=[],
+        metavar="LIST",
+        help="also fail on any of: " + ", ".join(FAILURES),
+    )
+    add("--no-signed-zeros", action="store_true", help="let an exact zero change sign, as nsz does")
+    add("--json", action="store_true", help="print the report as JSON")
+    add("--plot", metavar="FILE", help="draw the errors, as .png, .svg or .pdf; needs matplotlib")
+    args = parser.parse_intermixed_args(list(_joined(sys.argv[1:])))
+    if len(args.files) != (1 if args.passes else 2):
+        parser.error("give one file and -p, or two files")
+    if args.samples > MAX_SAMPLES or args.seed < 0:
+        parser.error(f"--samples is at most {MAX_SAMPLES}, and --seed is not negative")
+    if args.plot and not args.plot.lower().endswith((".png", ".svg", ".pdf")):
+        parser.error("the name for --plot must end in .png, .svg or .pdf")
+    return args

@@ -1,0 +1,1 @@
+"""Measuring what a rewrite did to the numbers. This package imports no pass."""
