@@ -1,23 +1,56 @@
 """Looking at IR by name, so that an op read as opaque is treated like a registered one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from xdsl.dialects.builtin import TensorType, UnrankedTensorType, UnregisteredOp, VectorType
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.dialects.builtin import (
+    UNKNOWN_LOC,
+    LocationAttr,
+    TensorType,
+    UnrankedTensorType,
+    UnregisteredOp,
+    VectorType,
+    f32,
+    f64,
+)
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue, SSAValues
 
 ADD, SUB, MUL, DIV = "arith.addf", "arith.subf", "arith.mulf", "arith.divf"
 NEG, ABS, CONSTANT = "arith.negf", "math.absf", "arith.constant"
 FMA_OP, SQRT, RSQRT, POW = "math.fma", "math.sqrt", "math.rsqrt", "math.powf"
 SHUFFLE, BROADCAST, FENCE = "vector.shuffle", "vector.broadcast", "fma.fence"
 
+_UNREGISTERED = UnregisteredOp.name
 _CONTAINERS = (VectorType, TensorType, UnrankedTensorType)
 
 
 def op_name(op: Operation) -> str:
     name = op.name
-    if name == UnregisteredOp.name and isinstance(op, UnregisteredOp):
+    if name == _UNREGISTERED and isinstance(op, UnregisteredOp):
         return op.op_name.data
     return name
+
+
+def operands_of(op: Operation) -> tuple[SSAValue, ...]:
+    """For hot paths: `op.operands` builds a view each time, whose every method is Python."""
+    return op._operands
+
+
+def simple_op(
+    op_type: type[Operation],
+    operands: Sequence[SSAValue],
+    result_type: Attribute,
+    properties: dict[str, Attribute],
+    location: LocationAttr = UNKNOWN_LOC,
+) -> Operation:
+    """`op_type.create` for one result and no regions, in half the time. It adds no defaults."""
+    if op_type.name == _UNREGISTERED:
+        return op_type.create(
+            operands=operands, result_types=[result_type], properties=properties, location=location
+        )
+    op = op_type.__new__(op_type)
+    op.operands, op.results = operands, SSAValues((OpResult(result_type, op, 0),))
+    op.properties, op.attributes, op.location = properties, {}, location
+    return op
 
 
 def defined_by(value: SSAValue, *names: str) -> Operation | None:
@@ -28,6 +61,9 @@ def defined_by(value: SSAValue, *names: str) -> Operation | None:
 
 
 def element_type(type_: Attribute) -> Attribute:
+    # The test for a container goes through ABCMeta, and is slow to say no.
+    if type_ is f32 or type_ is f64:
+        return type_
     return type_.element_type if isinstance(type_, _CONTAINERS) else type_
 
 

@@ -46,7 +46,8 @@ def is_precise(op: Operation) -> bool:
     while holder is not None:
         if PRECISE in holder.attributes:
             return True
-        holder = holder.parent_op()
+        region = holder.parent and holder.parent.parent
+        holder = region.parent if region else None
     return False
 
 
@@ -54,4 +55,4 @@ def has_rounding_mode(op: Operation) -> bool:
     """Any property beside `fastmath` counts too: a rewrite could not honour what it means."""
     if op.attributes and not _ROUNDING_MODES.isdisjoint(op.attributes):
         return True
-    return any(name != "fastmath" for name in op.properties)
+    return len(op.properties) > ("fastmath" in op.properties)

@@ -9,11 +9,13 @@ import pytest
 
 from fma_dialect.ir import op_name, walk
 from fma_tools.pipeline import parse_passes, run_passes
+from fma_tools.text.layout import Layout
 from fma_tools.text.parser import RecordingParser
+from fma_tools.text.printer import FaithfulPrinter
 from fma_tools.text.reader import Reader
 from fma_tools.text.source import InputError, Source
 from programs import random_program
-from support import ROOT, context, llvm, llvm_tool
+from support import ROOT, context, llvm, llvm_tool, parse
 
 FILES = sorted((ROOT / "tests/data").glob("*/*.mlir"))
 GENERIC = ("--allow-unregistered-dialect", "--mlir-print-op-generic")
@@ -176,6 +178,12 @@ def test_the_fast_path_builds_the_same_ir():
         records = [[(op.offset, op.pieces) for op in p.layout.ops.values()] for p in parsers]
         assert records[0] == records[1]
         assert str(fast) == str(slow)
+
+
+def test_the_fast_printer_prints_what_xdsl_does():
+    for seed in range(20):
+        module = parse(random_program(seed, flags=("", "contract", "fast", "nsz,nnan")))
+        assert FaithfulPrinter(Layout(), module).document() == str(module) + "\n"
 
 
 @pytest.mark.parametrize(

@@ -35,12 +35,14 @@ def _refusal(fma: Operation) -> Remark | None:
 class ToVectorFma(PlannedPattern[None]):
     """Matches a `math.fma` on vectors."""
 
+    def still_holds(self, op: Operation, step: None) -> bool:
+        return _refusal(op) is None
+
     def rewrite(self, op: Operation, step: None, rewriter: PatternRewriter) -> None:
-        if _refusal(op) is None:
-            new = FMAOp(*op.operands)
-            new.attributes, new.location = discardable_attributes([op]), op.location
-            supplant(op, new, rewriter)
-            self.remarks.append(Remark(Reason.LOWERED, op, detail=FMA_OP, replacement=new))
+        new = FMAOp(*op.operands)
+        new.attributes, new.location = discardable_attributes([op]), op.location
+        supplant(op, new, rewriter)
+        self.remarks.append(Remark(Reason.LOWERED, op, detail=FMA_OP, replacement=new))
 
 
 @dataclass(frozen=True, kw_only=True)

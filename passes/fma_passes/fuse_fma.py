@@ -9,6 +9,7 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.utils.arg_spec import ArgSpec
 
+from fma_dialect.ir import operands_of
 from fma_dialect.permission import common_flags
 from fma_passes.base import FloatPass
 from fma_passes.options import check_choice, check_limit, check_switch, option
@@ -36,25 +37,27 @@ class FuseProduct(PlannedPattern[Fusion]):
         self._operands = FmaOperands(rules.survey)
         for mul, fusion in plan.steps.items():
             for negate in {site.negates_product for site in fusion.sites}:
-                self._operands.expect_factors(mul.operands, negate)
+                self._operands.expect_factors(operands_of(mul), negate)
             for site in fusion.sites:
                 self._operands.expect_addend(site.other, site.negates_other)
 
-    def rewrite(self, op: Operation, step: Fusion, rewriter: PatternRewriter) -> None:
+    def still_holds(self, op: Operation, step: Fusion) -> bool:
         product = trace(op)
-        now = {(site.add, site.side): site.view for site in product.sites}
-        if step.kills_multiply and (product.other_users or len(now) != len(step.sites)):
-            return
+        if step.kills_multiply and not product.dies_with(step.sites):
+            return False
+        is_intact = set(step.sites) <= set(product.sites)
+        if step.kills_multiply:
+            is_intact &= set(product.chain) <= set(step.chain)
+        return is_intact and not any(site_refusal(self._rules, op, site) for site in step.sites)
+
+    def rewrite(self, op: Operation, step: Fusion, rewriter: PatternRewriter) -> None:
+        former_operands = list(operands_of(op))
         for site in step.sites:
-            if now.get((site.add, site.side)) != site.view or site_refusal(self._rules, op, site):
-                return
-        former_operands = list(op.operands)
-        for site in step.sites:
-            former_operands += site.add.operands
+            former_operands += operands_of(site.add)
             self._fuse(op, site, rewriter)
         # Of a product that lives on, only the links to the fused adds go.
         links = set(former_operands)
-        for link in reversed([op, *product.chain]):
+        for link in reversed([op, *step.chain]):
             if (step.kills_multiply or not links.isdisjoint(link.results)) and is_unused(link):
                 links.update(link.operands)
                 rewriter.erase(link)
@@ -67,7 +70,7 @@ class FuseProduct(PlannedPattern[Fusion]):
         add = site.add
         need = Need(add, common_flags((mul, add)), rewriter)
         view = site.view._replace(negated=site.negates_product)
-        a, b = self._operands.factors(mul.operands, view, need)
+        a, b = self._operands.factors(operands_of(mul), view, need)
         c = self._operands.addend(site.other, site.negates_other, need)
         fma = float_op(FmaOp, (a, b, c), need.flags, (mul, add))
         supplant(add, fma, rewriter)

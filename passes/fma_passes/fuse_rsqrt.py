@@ -31,11 +31,12 @@ class FuseRoot(PlannedPattern[tuple[Operation, ...]]):
         super().__init__(plan_roots(rules, limit))
         self._rules = rules
 
+    def still_holds(self, op: Operation, step: tuple[Operation, ...]) -> bool:
+        return decide(op, self._rules)[0] == step
+
     def rewrite(
         self, op: Operation, step: tuple[Operation, ...], rewriter: PatternRewriter
     ) -> None:
-        if decide(op, self._rules)[0] != step:
-            return
         former_operands = [operand for each in step for operand in each.operands]
         flags = common_flags((op, *step)) - _NEVER_ON_RSQRT
         if op_name(op) == POW:

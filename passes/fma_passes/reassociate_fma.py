@@ -46,15 +46,19 @@ class Reassociate(PlannedPattern[Regrouping | Distribution]):
         self._rules = rules
         self._operands = FmaOperands(rules.survey)
 
+    def still_holds(self, op: Operation, step: Regrouping | Distribution) -> bool:
+        if isinstance(step, Distribution):
+            return step in distributions(op) and not self._rules.refusal(DISTRIBUTING, op, step.add)
+        return flatten(op, set(step.old.ops).__contains__) == step.old and not any(
+            self._rules.refusal(REGROUPING, each, None) for each in step.old.rounding_ops
+        )
+
     def rewrite(
         self, op: Operation, step: Regrouping | Distribution, rewriter: PatternRewriter
     ) -> None:
         if isinstance(step, Distribution):
-            if step in distributions(op) and not self._rules.refusal(DISTRIBUTING, op, step.add):
-                self._distribute(op, step, rewriter)
-        elif flatten(op, set(step.old.ops).__contains__) == step.old and not any(
-            self._rules.refusal(REGROUPING, each, None) for each in step.old.rounding_ops
-        ):
+            self._distribute(op, step, rewriter)
+        else:
             self._regroup(op, step, rewriter)
 
     def _distribute(self, mul: Operation, step: Distribution, rewriter: PatternRewriter) -> None:

@@ -39,9 +39,10 @@ class SplitFma(PlannedPattern[Split]):
         super().__init__(plan)
         self._rules = rules
 
+    def still_holds(self, op: Operation, step: Split) -> bool:
+        return self._rules.refusal(CONTRACT, op, None) is None
+
     def rewrite(self, op: Operation, step: Split, rewriter: PatternRewriter) -> None:
-        if self._rules.refusal(CONTRACT, op, None):
-            return
         flags = flags_of(op) - _NO_LONGER_TRUE
         if step.pin:
             flags -= CONTRACT

@@ -1,26 +1,16 @@
 """What every command does around its own work."""
 
 import argparse
-import gc
 import os
 import sys
 from collections.abc import Callable
 
 from fma_tools.text.source import InputError
 
-# xDSL takes about a dozen frames for each level of nesting.
-_RECURSION_LIMIT = 20_000
 _BROKEN_PIPE, _INTERRUPTED = 141, 130
 
 
-def prepare_interpreter() -> None:
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    # IR is many small objects that all stay alive, so frequent collections find nothing.
-    gc.set_threshold(200_000, 20, 100)
-
-
 def run_command(work: Callable[[], int], *, bad_input_status: int) -> int:
-    prepare_interpreter()
     try:
         status = work()
         sys.stdout.flush()
@@ -36,8 +26,6 @@ def run_command(work: Callable[[], int], *, bad_input_status: int) -> int:
         return _BROKEN_PIPE
     except KeyboardInterrupt:
         return _INTERRUPTED
-    finally:
-        gc.freeze()  # Spares a last collection of the whole IR at exit.
     return status
 
 

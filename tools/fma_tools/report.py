@@ -14,9 +14,9 @@ from tqdm import tqdm
 from fma_tools.command import (
     add_pipeline_arguments,
     positive_integer,
-    prepare_interpreter,
     run_command,
 )
+from fma_tools.entry import prepare_interpreter
 from fma_tools.metrics import LABELS, Metrics, measure
 from fma_tools.pipeline import parse_passes, run_passes
 from fma_tools.text.reader import Reader, full_context

@@ -2,12 +2,26 @@
 
 from collections.abc import Iterable, Mapping
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
-from fma_dialect.ir import ADD, SUB, op_name
+from fma_dialect.ir import ADD, SUB, op_name, operands_of
 from fma_passes.planning.carried import carried_values, handed_within
 from fma_passes.planning.products import Product, Site, exact_source
 from fma_passes.planning.survey import Survey
+
+
+def _leading_to(survey: Survey, adds: Iterable[Operation]) -> list[Operation]:
+    """The ops that these adds wait for, with the whole of any loop that one of them is in."""
+    found = set(adds)
+    for loop in {survey.places[add.parent].loop for add in found}:
+        found.update(loop.ops if loop else ())
+    pending = list(found)
+    while pending:
+        for operand in operands_of(pending.pop()):
+            if isinstance(operand, OpResult) and operand.op not in found:
+                found.add(operand.op)
+                pending.append(operand.op)
+    return sorted(found & survey.order.keys(), key=survey.order.__getitem__)
 
 
 def path_savings(survey: Survey, offers: Mapping[Product, Iterable[Site]]) -> dict[Product, int]:
@@ -25,7 +39,7 @@ def path_savings(survey: Survey, offers: Mapping[Product, Iterable[Site]]) -> di
     savings = dict.fromkeys(offers, 0)
 
     def finish(op: Operation) -> int:
-        times = [ready.get(operand, 0) for operand in op.operands]
+        times = [ready.get(operand, 0) for operand in operands_of(op)]
         if not times:
             return 0
         latest = max(times)
@@ -34,10 +48,12 @@ def path_savings(survey: Survey, offers: Mapping[Product, Iterable[Site]]) -> di
         product = offered.get((op, times.index(latest)))
         if product is None or times[0] == times[1]:
             return latest + 1
-        savings[product] += late if latest >= late else 1
+        if (op, 0) in offered and (op, 1) in offered:
+            savings[product] += late if latest >= late else 1
         return latest
 
-    for op in survey.order:
+    contested = [add for add, side in offered if side == 0 and (add, 1) in offered]
+    for op in _leading_to(survey, contested):
         time = finish(op)
         if time:
             ready.update((result, time) for result in op.results if result not in carried)

@@ -36,6 +36,7 @@ class Fusion(NamedTuple):
 
     sites: tuple[Site, ...]
     kills_multiply: bool
+    chain: tuple[Operation, ...]
 
 
 def site_refusal(rules: Rules, mul: Operation, site: Site) -> Remark | None:
@@ -92,7 +93,9 @@ class FusionPlanner:
             if self.limit is not None and count >= self.limit:
                 self._refuse(Reason.LIMIT, product, sites, detail=str(self.limit))
                 continue
-            self._plan.steps[product.mul] = Fusion(tuple(sites), product.dies_with(sites))
+            self._plan.steps[product.mul] = Fusion(
+                tuple(sites), product.dies_with(sites), tuple(product.chain)
+            )
             self._plan.replaced.update(site.add for site in sites)
         return self._plan
 

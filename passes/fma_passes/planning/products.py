@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import DenseArrayBase, VectorType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from fma_dialect import PRECISE
-from fma_dialect.ir import ABS, ADD, BROADCAST, FENCE, NEG, SHUFFLE, SUB, op_name
+from fma_dialect.ir import ABS, ADD, BROADCAST, FENCE, NEG, SHUFFLE, SUB, op_name, operands_of
 
 MOVES = ("arith.bitcast", "builtin.unrealized_conversion_cast")
 _POISON_LANE = -1
@@ -41,7 +41,13 @@ class Site(NamedTuple):
 
     @property
     def other(self) -> SSAValue:
-        return self.add.operands[1 - self.side]
+        left, right = operands_of(self.add)
+        return left if self.side else right
+
+    @property
+    def term(self) -> SSAValue:
+        left, right = operands_of(self.add)
+        return right if self.side else left
 
     @property
     def negates_product(self) -> bool:

@@ -58,9 +58,7 @@ class RegroupingPlanner:
         # What `fuse-fma` would do must not be undone.
         fusion = FusionPlanner(rules, guard=guard)
         self._fusions = fusion.plan()
-        self._will_fuse = {
-            site.add.operands[site.side] for f in self._fusions.steps.values() for site in f.sites
-        }
+        self._will_fuse = {site.term for f in self._fusions.steps.values() for site in f.sites}
         self._guarded = set(fusion.guarded)
         if guard != "off":
             self._guarded |= rounding_error_fmas(self._survey)

@@ -31,11 +31,11 @@ class Rules:
                 return Remark(Reason.PRECISE, op, partner)
             if has_rounding_mode(each):
                 return Remark(Reason.ROUNDING_MODE, op, partner, each)
-        type_name = element_type(op.result_types[0]).name
+        type_name = element_type(op.results[0].type).name
         if type_name not in self._types:
             return Remark(Reason.TYPE, op, partner, detail=type_name)
         assumed = self._assumed_at(op)
-        lacking = [each for each in rounding if not needed <= flags_of(each) | assumed]
+        lacking = [each for each in rounding if not needed - assumed <= flags_of(each)]
         if lacking:
             # Naming `assume` replaces `auto`, so the advice lists what `auto` gave too.
             missing = NONE.union(*(needed - flags_of(each) for each in lacking))

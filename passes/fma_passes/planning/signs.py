@@ -24,6 +24,8 @@ class Signs:
 
     def strip(self, value: SSAValue) -> tuple[SSAValue, bool]:
         """The value under the negations, and whether they come to a minus."""
+        if negation_of(value) is None:
+            return value, False
         chain: dict[SSAValue, None] = {}
         negated = False
         while negation := negation_of(value):

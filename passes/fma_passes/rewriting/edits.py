@@ -2,12 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 
-from xdsl.dialects.builtin import ArrayAttr, FusedLoc, LocationAttr, NoneAttr, UnknownLoc
+from xdsl.dialects.builtin import (
+    UNKNOWN_LOC,
+    ArrayAttr,
+    FusedLoc,
+    LocationAttr,
+    NoneAttr,
+    UnknownLoc,
+)
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
-from fma_dialect.ir import ABS, CONSTANT, NEG, defined_by
+from fma_dialect.ir import ABS, CONSTANT, NEG, defined_by, simple_op
 from fma_dialect.permission import Flags, flags_attribute, flags_of
 from fma_passes.planning.constants import SPLATS
 
@@ -15,10 +22,10 @@ _NOT_DISCARDABLE = ("op_name__", "fastmath")
 
 
 def fused_location(ops: Sequence[Operation]) -> LocationAttr:
-    known = {id(op.location): op.location for op in ops if not isinstance(op.location, UnknownLoc)}
+    known = {id(op.location): op.location for op in ops if type(op.location) is not UnknownLoc}
     if len(known) > 1:
         return FusedLoc(ArrayAttr(known.values()), NoneAttr())
-    return next(iter(known.values()), ops[-1].location)
+    return next(iter(known.values()), ops[-1].location if ops else UNKNOWN_LOC)
 
 
 def discardable_attributes(ops: Iterable[Operation]) -> dict[str, Attribute]:
@@ -39,13 +46,10 @@ def float_op(
 ) -> Operation:
     """A new op with the locations and discardable attributes of the ops that it comes from."""
     # The constructors of `FmaOp` and `NegfOp` would lose the flags.
-    return op_type.create(
-        operands=operands,
-        result_types=[operands[0].type],
-        properties={"fastmath": flags_attribute(flags)},
-        attributes=discardable_attributes(origins),
-        location=fused_location(origins),
-    )
+    properties: dict[str, Attribute] = {"fastmath": flags_attribute(flags)}
+    op = simple_op(op_type, operands, operands[0].type, properties, fused_location(origins))
+    op.attributes.update(discardable_attributes(origins))
+    return op
 
 
 def supplant(
@@ -76,7 +80,7 @@ def is_unused(op: Operation) -> bool:
 
 def erase_orphans(former_operands: Iterable[SSAValue], rewriter: PatternRewriter) -> None:
     """Erase the sign ops and constants that a rewrite has just left without a use."""
-    pending = list(former_operands)
+    pending = [value for value in former_operands if value.first_use is None]
     while pending:
         op = defined_by(pending.pop(), NEG, ABS, CONSTANT, *SPLATS)
         if op is not None and is_unused(op):

@@ -11,12 +11,13 @@ from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from fma_dialect import PRECISE
-from fma_dialect.ir import ABS, NEG, defined_by
-from fma_dialect.permission import Flags, flag_set, flags_attribute, flags_of
+from fma_dialect.ir import ABS, NEG, defined_by, operands_of, simple_op
+from fma_dialect.permission import Flags, flag_set, flags_of
 from fma_passes.planning.constants import absorbs_sign, uniform_value, with_sign
 from fma_passes.planning.products import Relayout
 from fma_passes.planning.signs import Signs
 from fma_passes.planning.survey import Survey
+from fma_passes.rewriting.edits import discardable_attributes, float_op
 
 # A sign op with one of these may give another value than the same op without.
 _VALUE_CHANGING = flag_set("nnan", "ninf", "nsz")
@@ -69,21 +70,16 @@ class Modifiers:
             return value
 
         def make() -> Operation:
-            return op_type.create(
-                operands=[value] if mask is None else [value, value],
-                result_types=[result_type],
-                properties={} if mask is None else {"mask": DenseArrayBase.from_list(i64, mask)},
-            )
+            if mask is None:
+                return simple_op(op_type, [value], result_type, {})
+            lanes = DenseArrayBase.from_list(i64, mask)
+            return simple_op(op_type, [value, value], result_type, {"mask": lanes})
 
         return self._shared(relayout, value, make, "splat" if mask is None else "swizzle", need)
 
     def _sign_op(self, op_type: type[Operation], value: SSAValue, need: Need) -> SSAValue:
         def make() -> Operation:
-            return op_type.create(
-                operands=[value],
-                result_types=[value.type],
-                properties={"fastmath": flags_attribute(need.flags)},
-            )
+            return float_op(op_type, [value], need.flags, ())
 
         kind: Hashable = op_type.name
         known = self._find(kind, value)
@@ -97,12 +93,14 @@ class Modifiers:
             return known.results[0]
         original = value.owner
         assert isinstance(original, Operation)
-        copy = original.clone(clone_name_hints=False)
-        if original.operands:
-            copy.operands[0] = self._constant(original.operands[0], change, need)
-        else:
-            number = original.get_attr_or_prop("value")
-            copy.properties["value"] = with_sign(number, absolute=change == ABS)
+        operands = [self._constant(source, change, need) for source in operands_of(original)]
+        properties = dict(original.properties)
+        if not operands:
+            properties["value"] = with_sign(
+                original.get_attr_or_prop("value"), absolute=change == ABS
+            )
+        copy = simple_op(type(original), operands, value.type, properties, original.location)
+        copy.attributes.update(discardable_attributes([original]))
         copy.results[0].name_hint = "neg" if change == NEG else "abs"
         need.rewriter.insert(copy, InsertPoint.after(original))
         self._made[("constant", change), value] = copy

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
-from fma_dialect.ir import is_function, op_name
+from fma_dialect.ir import is_function, op_name, operands_of
 
 # Like MLIR, we take a single block of any other op for a graph, where order means nothing.
 _ORDERED_DIALECT = re.compile(
@@ -44,7 +44,7 @@ def _block_dominance(region: Region) -> Callable[[Block, Block], bool]:
 
 class DominanceCheck:
     def __init__(self) -> None:
-        self._defined: set[SSAValue] = set()
+        self._defined: dict[Block, set[SSAValue]] = {}
         self._current_block: dict[Region | None, Block] = {}
         """For each region around the op at hand that it may use values of, the block it is in."""
         self._dominance: dict[Region, Callable[[Block, Block], bool]] = {}
@@ -57,13 +57,14 @@ class DominanceCheck:
         for region in op.regions:
             for block in region.blocks:
                 self._current_block[region] = block
+                local = self._defined[block] = set(block.args)
                 for child in block.ops:
-                    for index, operand in enumerate(child.operands):
-                        if not self._is_available(operand):
+                    for index, operand in enumerate(operands_of(child)):
+                        if operand not in local and not self._is_available(operand):
                             return child, index
                     if child.regions and (fault := self.first_fault(child)):
                         return fault
-                    self._defined.update(child.results)
+                    local.update(child.results)
             self._current_block.pop(region, None)
         self._current_block = outer
         return None
@@ -77,7 +78,7 @@ class DominanceCheck:
         if here is None:
             return False
         if here is home:
-            return owner is home or value in self._defined or _is_graph(home)
+            return value in self._defined[home] or _is_graph(home)
         if region not in self._dominance:
             self._dominance[region] = _block_dominance(region)
         return self._dominance[region](home, here)

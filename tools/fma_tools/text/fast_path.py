@@ -4,11 +4,13 @@ Anything unusual is left to xDSL's parser, which builds the same IR and reports 
 """
 
 import re
+from functools import cache
 
 from xdsl.dialects.arith import ConstantOp, FastMathFlagsAttr
 from xdsl.dialects.builtin import NoneAttr
 from xdsl.ir import Attribute, Operation
 
+from fma_dialect.ir import simple_op
 from fma_dialect.permission import FAST, NONE, flag_set, flags_attribute
 from fma_tools.text.float_ops import ELEMENTWISE, constant_type
 from fma_tools.text.lexer import SUFFIX_ID
@@ -26,6 +28,7 @@ _GENERIC = re.compile(
 _CONSTANT = re.compile(r"arith\.constant (?!\s*\{)")
 
 
+@cache
 def _flags(text: str | None) -> FastMathFlagsAttr:
     if text is None or text == "none":
         return flags_attribute(NONE)
@@ -53,8 +56,7 @@ class FastParser(LocationParser):
         operands = [self.ssa_values[name[1:]][0] for name in names if name[1:] in self.ssa_values]
         if [operand.type for operand in operands] != [type_] * len(names):
             return None
-        properties = {"fastmath": _flags(match["flags"])}
-        return op_type.create(operands=operands, result_types=[type_], properties=properties)
+        return simple_op(op_type, operands, type_, {"fastmath": _flags(match["flags"])})
 
     def _constant(self, start: int) -> Operation | None:
         self._resume_from(start)
@@ -62,4 +64,4 @@ class FastParser(LocationParser):
         type_ = constant_type(value)
         if type_ is None or isinstance(type_, NoneAttr):
             return None
-        return ConstantOp.create(result_types=[type_], properties={"value": value})
+        return simple_op(ConstantOp, (), type_, {"value": value})

@@ -1,10 +1,12 @@
 """The rules of float ops. They hold whether xDSL models the op or it is read as opaque."""
 
+from typing import get_args
+
 from xdsl.dialects.arith import FastMathFlagsAttr
 from xdsl.dialects.builtin import AnyFloat, ShapedType, i1
 from xdsl.ir import Attribute, Operation, TypedAttribute
 
-from fma_dialect.ir import CONSTANT, FENCE, element_type
+from fma_dialect.ir import CONSTANT, FENCE, element_type, operands_of
 from fma_tools.text.verbatim import VerbatimAttr
 
 _UNARY_MATH = (
@@ -29,11 +31,16 @@ _OPERAND_COUNTS = {
     "arith.extf": 1,
     "arith.truncf": 1,
 }
+_FLOAT_TYPES = frozenset(get_args(AnyFloat))
 CHECKED = frozenset(_OPERAND_COUNTS)
 
 
 def _shape(type_: Attribute) -> tuple[int, ...] | None:
     return type_.get_shape() if isinstance(type_, ShapedType) else None
+
+
+def _width(type_: Attribute) -> int:
+    return type_.bitwidth if isinstance(type_, AnyFloat) else 0
 
 
 def constant_type(value: Attribute | None) -> Attribute | None:
@@ -44,7 +51,7 @@ def constant_type(value: Attribute | None) -> Attribute | None:
 
 def fault_in(op: Operation, name: str) -> str | None:
     """What is wrong with an op in `CHECKED`, if anything."""
-    types = [value.type for value in op.operands]
+    types = [value.type for value in operands_of(op)]
     count = _OPERAND_COUNTS[name]
     if len(types) != count or len(op.results) != 1 or op.regions or op.successors:
         return f"takes {count} operands, gives one result, and has no regions or successors"
@@ -52,17 +59,18 @@ def fault_in(op: Operation, name: str) -> str | None:
     if name == CONSTANT:
         matches = constant_type(op.get_attr_or_prop("value")) == result.type
         return None if matches else f"needs a value of its result's type, {result.type}"
-    if not isinstance(op.properties.get("fastmath"), FastMathFlagsAttr | None):
+    flags = op.properties.get("fastmath")
+    if flags is not None and not isinstance(flags, FastMathFlagsAttr):
         return "needs an #arith.fastmath attribute as its fastmath property"
     source, target = element_type(types[0]), element_type(result.type)
-    if not isinstance(source, AnyFloat):
+    if type(source) not in _FLOAT_TYPES:
         return f"needs floating-point operands, not {types[0]}"
     if types.count(types[0]) != count:
         return "needs operands of one type, not " + " and ".join(map(str, types))
     if name == "arith.cmpf":
         fits = target == i1
     elif name in ("arith.extf", "arith.truncf"):
-        growth = target.bitwidth - source.bitwidth if isinstance(target, AnyFloat) else 0
+        growth = _width(target) - _width(source) if _width(target) else 0
         fits = growth > 0 if name == "arith.extf" else growth < 0
     else:
         return None if types.count(result.type) else f"must give {types[0]}, not {result.type}"

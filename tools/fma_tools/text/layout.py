@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
+from fma_dialect.ir import operands_of
+
 
 class WrittenRegion(NamedTuple):
     region: Region
@@ -14,16 +16,11 @@ class WrittenRegion(NamedTuple):
 
 def state_of(op: Operation) -> tuple[object, ...]:
     """All that an op's own text says, other than which values and blocks it names."""
+    state = dict(op.properties), dict(op.attributes), [v.type for v in operands_of(op) + op.results]
+    if not op.regions:
+        return state
     entry_blocks = [region.first_block for region in op.regions]
-    return (
-        dict(op.properties),
-        dict(op.attributes),
-        [value.type for value in op.operands],
-        [value.type for value in op.results],
-        len(op.successors),
-        op.regions,
-        [block and (block.args, block.arg_types) for block in entry_blocks],
-    )
+    return *state, op.regions, [block and (block.args, block.arg_types) for block in entry_blocks]
 
 
 @dataclass(slots=True)
@@ -76,8 +73,9 @@ class Layout:
             self.implied[op] = state_of(op)
             return
         written.state = state_of(op)
-        written.operands, written.results = tuple(op.operands), op.results
-        written.successors = tuple(op.successors)
+        written.operands, written.results = operands_of(op), op.results
+        if op.next_op is None:
+            written.successors = tuple(op.successors)
 
     def is_unchanged_generic(self, op: Operation) -> bool:
         written = self.ops.get(op)

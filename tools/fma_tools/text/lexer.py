@@ -45,7 +45,7 @@ class TrackingLexer(MLIRLexer):
         self.previous_end = gap_start = self.pos
         gap = _GAP.match(text, gap_start)
         start = self.pos = gap.end() if gap else gap_start
-        if start - gap_start > 1:
+        if text.find("//", gap_start, start) >= 0:
             self.comments.update(c.start() for c in _COMMENT.finditer(text, gap_start, start))
         match = _COMMON_TOKEN.match(text, start)
         if match is None:

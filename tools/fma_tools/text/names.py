@@ -1,6 +1,7 @@
 """Names for values and blocks: the ones in the input wherever they still fit, else fresh ones."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import count
 
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
@@ -34,6 +35,10 @@ class Names:
         if value not in self._values:
             self._choose(value)
         return self._values[value]
+
+    def are_as_written(self, values: Iterable[SSAValue]) -> bool:
+        written = self._layout.value_names
+        return all(self.of(value) == written.get(value) for value in values)
 
     def _choose(self, value: SSAValue) -> None:
         written = self._layout.value_names

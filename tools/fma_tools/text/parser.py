@@ -127,10 +127,11 @@ class RecordingParser(FastParser):
         end = self.lexer.previous_end
         if self._before_location[1] == end:
             end = self._before_location[0]
-        cuts = [start, *(offset for region in regions for offset in region[:2]), end]
-        text = self.lexer.without_comments
-        pieces = [text(a, b) for a, b in zip(cuts[::2], cuts[1::2], strict=True)]
-        pieces[-1] = pieces[-1].rstrip()
+        pieces, piece_start = [], start
+        for region_start, region_end, _ in regions:
+            pieces.append(self.lexer.without_comments(piece_start, region_start))
+            piece_start = region_end
+        pieces.append(self.lexer.without_comments(piece_start, end).rstrip())
         written = self.layout.ops[op] = WrittenOp(start, pieces, [each[2] for each in regions])
         if not written.is_generic:
             self.layout.has_custom_syntax = True

@@ -1,6 +1,7 @@
 """A printer that writes each unchanged op as the input spelled it, and leaves the rest to xDSL."""
 
 import re
+from functools import cache
 from io import StringIO
 from itertools import groupby
 
@@ -17,7 +18,9 @@ from xdsl.ir import Attribute, BlockArgument, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation
 from xdsl.printer import Printer
 
-from fma_dialect.ir import is_function, op_name
+from fma_dialect.ir import is_function, op_name, operands_of
+from fma_dialect.permission import Flags, flags_attribute, flags_of
+from fma_tools.text.float_ops import ELEMENTWISE
 from fma_tools.text.layout import Layout, WrittenOp, WrittenRegion, state_of
 from fma_tools.text.lexer import STRING, SUFFIX_ID
 from fma_tools.text.locations import parts_of
@@ -29,6 +32,11 @@ _SHORT_NAME = re.compile(r"\w+(?![\w.$])")
 
 class Unprintable(Exception):
     pass
+
+
+@cache
+def _flags_text(flags: Flags) -> str:
+    return " " + str(flags_attribute(flags)).removeprefix("#arith.") if flags else ""
 
 
 class _WithoutRegions(Printer):
@@ -90,6 +98,10 @@ class FaithfulPrinter(Printer):
                 self.print_string(piece, indent=0)
                 self._print_written_region(region, written.is_generic)
             self.print_string(pieces[-1], indent=0)
+        elif not self.print_generic_format and (text := self._plain_float_op(op)):
+            self._print_results(op)
+            self.print_string(text)
+            self.print_attribute(op.results[0].type)
         else:
             self._respelled.add(op)
             generic = self.print_generic_format
@@ -98,13 +110,20 @@ class FaithfulPrinter(Printer):
             self.print_generic_format = generic
         self._print_location(op.location)
 
+    def _plain_float_op(self, op: Operation) -> str | None:
+        """Up to its type, what xDSL's assembly format would print in ten times the time."""
+        if op.name not in ELEMENTWISE or op.attributes or list(op.properties) != ["fastmath"]:
+            return None
+        names = ", ".join([f"%{self._names.of(operand)}" for operand in operands_of(op)])
+        return f"{op.name} {names}{_flags_text(flags_of(op))} : "
+
     def _original_text(self, op: Operation, written: WrittenOp) -> list[str] | None:
         """The op's text with today's names, or None if it no longer describes the op."""
         if self.print_properties_as_attributes or state_of(op) != written.state:
             return None
         if self.print_generic_format and not written.is_generic:
             return None
-        if any(each.region.parent is not op for each in written.regions):
+        if written.regions and any(each.region.parent is not op for each in written.regions):
             return None
         renames = self._renames(op, written)
         if renames is None:
@@ -129,7 +148,13 @@ class FaithfulPrinter(Printer):
 
     def _renames(self, op: Operation, written: WrittenOp) -> dict[str, str] | None:
         """The names to change in the op's text, or None if one would have to become two."""
-        values = list(zip(written.operands, op.operands, strict=True))
+        operands = operands_of(op)
+        if len(operands) != len(written.operands):
+            return None
+        is_simple = not written.regions and not written.successors
+        if is_simple and operands == written.operands and self._names.are_as_written(operands):
+            return {}
+        values = list(zip(written.operands, operands, strict=True))
         for region, labelled in written.regions:
             if not labelled and region.first_block is not None:
                 values += ((argument, argument) for argument in region.first_block.args)
@@ -140,6 +165,8 @@ class FaithfulPrinter(Printer):
             if old in layout.value_names
         ]
         if written.successors:
+            if len(op.successors) != len(written.successors):
+                return None
             for old_block, new_block in zip(written.successors, op.successors, strict=True):
                 new_name = self._get_block_name(new_block)
                 pairs.append((f"^{layout.block_names[old_block]}", f"^{new_name}"))
@@ -172,11 +199,21 @@ class FaithfulPrinter(Printer):
         self._names.leave(region)
 
     def _print_results(self, op: Operation) -> None:
-        if op.results:
+        if len(op.results) == 1:
+            (result,) = op.results
+            self.print_string(f"%{self._names.of(result)} = ")
+        elif op.results:
             groups = groupby(group_of(self._names.of(result)) for result in op.results)
             sizes = ((name, len(list(members))) for name, members in groups)
             names = (f"%{name}:{size}" if size > 1 else f"%{name}" for name, size in sizes)
             self.print_string(", ".join(names) + " = ")
+
+    def print_string(self, text: str, *, indent: int | None = None) -> None:
+        # xDSL also counts lines and columns, for diagnostics that are never printed here.
+        if indent == 0 or "\n" not in text:
+            self._text.write(text)
+        else:
+            super().print_string(text, indent=indent)
 
     def print_ssa_value(self, value: SSAValue) -> str:
         name = self._names.of(value)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, SymbolRefAttr, UnregisteredOp
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation
 from xdsl.irdl import IRDLOperation
 from xdsl.traits import IsTerminator, NoTerminator, SymbolUserOpInterface
@@ -118,10 +119,23 @@ def _fault_in_structure(op: Operation) -> str | None:
     return None
 
 
+def _fault_in_function(function: FuncOp) -> str | None:
+    """xDSL's verifier would go through the whole body again, to check what dominance covers."""
+    signature, name = map(function.properties.get, ("function_type", "sym_name"))
+    if not isinstance(signature, FunctionType) or name is None or len(function.regions) != 1:
+        return "needs a sym_name, a function_type and one region"
+    entry = function.body.first_block
+    if entry is not None and tuple(entry.arg_types) != signature.inputs.data:
+        return "has entry block arguments that differ from its function_type"
+    return None
+
+
 def _fault_by_xdsl(op: Operation) -> str | None:
     # Each symbol lookup searches the whole module, and `verify` prints all of it on a failure.
     if op.has_trait(SymbolUserOpInterface):
         return None
+    if isinstance(op, FuncOp):
+        return _fault_in_function(op)
     try:
         op.verify_()
     except (MemoryError, RecursionError):

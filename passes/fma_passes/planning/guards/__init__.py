@@ -46,11 +46,10 @@ def guarded_adds(survey: Survey, products: list[Product], level: str) -> dict[Op
             continue
         if any(maxima.meets_own_maximum(site) for _, site in at_add):
             guarded[add] = Guard.MAXIMUM
-        elif differences.is_difference(at_add):
-            if differences.feeds_root_or_logarithm(add):
-                guarded[add] = Guard.DOMAIN
-            elif level == "products":
-                guarded[add] = Guard.DIFFERENCE
+        elif len(at_add) == 2:
+            is_at_risk = differences.feeds_root_or_logarithm(add)
+            if (is_at_risk or level == "products") and differences.is_difference(at_add):
+                guarded[add] = Guard.DOMAIN if is_at_risk else Guard.DIFFERENCE
     return guarded
 
 

@@ -5,13 +5,13 @@ the unrounded product in each place, and the rounding error that the split was a
 """
 
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import TypeAlias
 
 from xdsl.ir import Operation, SSAValue
 
-from fma_dialect.ir import ADD, FMA_OP, NEG, SUB, op_name
+from fma_dialect.ir import ADD, FMA_OP, NEG, SUB, defined_by, op_name, operands_of
 from fma_passes.planning.guards.budget import Budget
 from fma_passes.planning.guards.fingerprints import Fingerprints, magnitude
 from fma_passes.planning.products import MOVES, Product, Site
@@ -35,9 +35,12 @@ def cancelling_adds(
 ) -> Iterator[Operation]:
     """The adds that take in a product whose copies meet with opposite signs."""
     equal: dict[int, list[tuple[Site, bool]]] = defaultdict(list)
+    products_at = Counter(site.add for product in products for site in product.sites)
     for product in products:
         for site in product.sites:
-            term = exact.of(site.add.operands[site.side])
+            if not _can_meet_another(site, products_at):
+                continue
+            term = exact.of(site.term)
             is_subtracted = _SUMMANDS[op_name(site.add)][site.side]
             equal[magnitude(term)].append((site, (term != magnitude(term)) != is_subtracted))
     budget = Budget(len(survey.order))
@@ -45,6 +48,14 @@ def cancelling_adds(
         if len(sites) > 1:
             budget.start_search(len(sites))
             yield from _follow(survey, sites, budget)
+
+
+def _can_meet_another(site: Site, products_at: Counter[Operation]) -> bool:
+    """Whether a sum goes into or out of the site's add. Most have neither, and need no search."""
+    if products_at[site.add] > 1 or defined_by(site.other, *_SUMMANDS):
+        return True
+    (result,) = site.add.results
+    return any(op_name(use.operation) in _SUMMANDS for use in result.uses)
 
 
 def _follow(survey: Survey, sites: list[tuple[Site, bool]], budget: Budget) -> set[Operation]:
@@ -59,10 +70,10 @@ def _follow(survey: Survey, sites: list[tuple[Site, bool]], budget: Budget) -> s
     while queue and budget.spend():
         _, op = heapq.heappop(queue)
         inputs = [
-            entering.get(op, {}).get(side) or _signed(summed.get(op.operands[side]), negates)
+            entering.get(op, {}).get(side) or _signed(summed.get(operands_of(op)[side]), negates)
             for side, negates in _SUMMANDS[op_name(op)].items()
         ]
-        if len(inputs) == 2 and _cancel(*inputs):
+        if len(inputs) == 2 and all(inputs) and _cancel(*inputs):
             meetings.append(op)
         summed[op.results[0]] = _few(frozenset().union(*inputs))
         # Once all copies are in one rounded sum, fusing them cannot make them differ.
@@ -80,7 +91,9 @@ def _follow(survey: Survey, sites: list[tuple[Site, bool]], budget: Budget) -> s
 
 
 def _signed(terms: Terms | None, negate: bool) -> Terms:
-    return frozenset((site, negated != negate) for site, negated in terms or ())
+    if terms and negate:
+        return frozenset([(site, not negated) for site, negated in terms])
+    return terms or frozenset()
 
 
 def _cancel(left: Terms, right: Terms) -> bool:

@@ -8,49 +8,48 @@ from functools import cached_property
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from fma_dialect.ir import DIV, MUL, NEG, POW, RSQRT, SQRT, op_name
+from fma_dialect.ir import CONSTANT, DIV, MUL, NEG, POW, RSQRT, SQRT, op_name
 from fma_passes.planning.constants import uniform_value
 from fma_passes.planning.guards.layouts import rearranged_from
 from fma_passes.planning.products import Site
 from fma_passes.planning.survey import Survey
 
+_SELECT = "arith.select"
 _NEED_A_POSITIVE_OPERAND = (SQRT, RSQRT, "math.log", "math.log2", "math.log10", "math.log1p")
 
 
 class Differences:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
+        self._minus: dict[SSAValue, bool] = {}
 
     def is_difference(self, terms: list[tuple[Operation, Site]]) -> bool:
         """Whether the products at one add have opposite signs, wherever the minus is written."""
-        signs = {
-            site.negates_product != (not site.view.absolute and mul.results[0] in self._negative)
+        first, second = (
+            site.negates_product != (not site.view.absolute and self._has_minus(mul.results[0]))
             for mul, site in terms
-        }
-        return len(signs) == 2
+        )
+        return first != second
 
     def feeds_root_or_logarithm(self, add: Operation) -> bool:
         return add.results[0] in self._must_not_be_negative
 
-    @cached_property
-    def _negative(self) -> set[SSAValue]:
-        """The values that are written with a minus: in a negation, a constant or a factor."""
-        negative: set[SSAValue] = set()
-
-        def has_minus(value: SSAValue) -> bool:
-            return value in negative or (uniform_value(value) or 0) < 0
-
-        for op in self._survey.order:
-            name = op_name(op)
-            if name in (MUL, DIV, NEG):
-                minuses = sum(map(has_minus, op.operands)) + (name == NEG)
-            elif len(op.results) == 1 and (source := rearranged_from(op)) is not None:
-                minuses = has_minus(source)
-            else:
-                continue
-            if minuses % 2:
-                negative.update(op.results)
-        return negative
+    def _has_minus(self, value: SSAValue) -> bool:
+        """Whether it is written with a minus: in a negation, a constant or a factor."""
+        known = self._minus
+        stack: list[tuple[SSAValue, list[SSAValue] | None]] = [(value, None)]
+        while stack:
+            current, sources = stack.pop()
+            if sources is not None:
+                known[current] ^= sum(known[source] for source in sources) % 2 == 1
+            elif current not in known:
+                op = current.op if isinstance(current, OpResult) else None
+                name = op_name(op) if op else ""
+                number = uniform_value(current) if name == CONSTANT else None
+                known[current] = name == NEG or (number or 0) < 0
+                sources = _sign_sources(op) if op and name != _SELECT else []
+                stack += [(current, sources), *((source, None) for source in sources)]
+        return known[value]
 
     @cached_property
     def _must_not_be_negative(self) -> set[SSAValue]:
@@ -72,7 +71,7 @@ def _sign_sources(op: Operation) -> list[SSAValue]:
     if name in (MUL, DIV, NEG):
         is_square = len(operands) == 2 and operands[0] is operands[1]
         return [] if is_square else operands
-    if name == "arith.select":
+    if name == _SELECT:
         return operands[1:]
     source = rearranged_from(op)
     return [] if source is None else [source]

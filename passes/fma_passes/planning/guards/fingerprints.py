@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from fma_dialect.ir import ABS, ADD, CONSTANT, FENCE, FMA_OP, MUL, NEG, SUB, op_name
+from fma_dialect.ir import ABS, ADD, CONSTANT, FENCE, FMA_OP, MUL, NEG, SUB, op_name, operands_of
 from fma_passes.planning.carried import LOADS
 from fma_passes.planning.constants import uniform_value
 from fma_passes.planning.products import MOVES, exact_source
@@ -78,7 +78,7 @@ class Fingerprints:
             return None
         name = op_name(value.op)
         is_repeatable = name.startswith(_REPEATABLE) or name in _IDENTITIES or name in MOVES
-        return list(value.op.operands) if is_repeatable else None
+        return operands_of(value.op) if is_repeatable else None
 
     def _combine(self, value: SSAValue, inputs: list[int]) -> int:
         if self._same_as(value) is not None:

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
-from fma_dialect.ir import ADD, MUL, NEG, op_name
+from fma_dialect.ir import ADD, CONSTANT, MUL, NEG, SUB, defined_by, op_name
 from fma_passes.planning.carried import LOADS, STORES
 from fma_passes.planning.guards.budget import Budget
 from fma_passes.planning.guards.fingerprints import PRIME, Fingerprints
@@ -64,13 +64,13 @@ class Maxima:
         self._candidates: dict[SSAValue, set[int]] = {}
 
     def meets_own_maximum(self, site: Site) -> bool:
-        if not self._exists:
+        if not self._exists or defined_by(site.other, CONSTANT, ADD, SUB):
             return False
         if site.other not in self._candidates:
             self._candidates[site.other] = set(self._chosen_among(site.other))
         if not (candidates := self._candidates[site.other]):
             return False
-        term = self._prints.of(site.add.operands[site.side])
+        term = self._prints.of(site.term)
         return (-term % PRIME if op_name(site.add) == ADD else term) in candidates
 
     def _chosen_among(self, start: SSAValue) -> Iterator[int]:
