@@ -1,7 +1,9 @@
 """What the passes share: options, the entry points, and `schedule_space`."""
 
+import gc
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -16,6 +18,18 @@ from fma_passes.planning.rules import Rules
 from fma_passes.planning.survey import Survey
 from fma_passes.remarks import Outcome, Remark
 from fma_passes.rewriting.pattern import PlannedPattern
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A plan is many objects that stay alive. Each collection would go through all the IR too."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,9 +47,11 @@ class PlannedPass(ModulePass, ABC):
         """The settings worth a tuner's try, this one first."""
         yield self
 
+    @_collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         self._plan(Survey(op)).carry_out()
 
+    @_collector_paused()
     def run(self, module: ModuleOp) -> Outcome:
         """Apply the pass, and say whether anything changed and what was decided."""
         survey = Survey(module)
