@@ -48,7 +48,8 @@ def llvm(text: str, flags: str | None = None, optimise: bool = False) -> int:
 
 def _c_expression(op: Operation, operands: list[str]) -> str:
     if isinstance(op, ConstantOp) and isinstance(op.value, FloatAttr):
-        return op.value.value.data.hex()
+        # Hidden, or GCC turns x*2 into x + x and can no longer fuse it.
+        return f'({{ {C_TYPES[str(op.result.type)]} k; asm("# {op.value}" : "=x"(k)); k; }})'
     name = op.name.partition(".")[2]
     if isinstance(op, CmpfOp):
         name = CMPF_COMPARISON_OPERATIONS[op.predicate.value.data]

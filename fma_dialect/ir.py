@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import (
     f32,
     f64,
 )
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue, SSAValues
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues, Use
 
 ADD, SUB, MUL, DIV = "arith.addf", "arith.subf", "arith.mulf", "arith.divf"
 NEG, ABS, CONSTANT = "arith.negf", "math.absf", "arith.constant"
@@ -48,15 +48,21 @@ def simple_op(
             operands=operands, result_types=[result_type], properties=properties, location=location
         )
     op = op_type.__new__(op_type)
-    op.operands, op.results = operands, SSAValues((OpResult(result_type, op, 0),))
+    op._operands = SSAValues(operands)
+    op._operand_uses = uses = tuple([Use(op, index) for index in range(len(operands))])
+    for operand, use in zip(operands, uses, strict=True):
+        operand.add_use(use)
+    op.results = SSAValues((OpResult(result_type, op, 0),))
     op.properties, op.attributes, op.location = properties, {}, location
     return op
 
 
 def defined_by(value: SSAValue, *names: str) -> Operation | None:
     """The op that defines `value`, if it has one of these names."""
-    if isinstance(value, OpResult) and op_name(value.op) in names:
-        return value.op
+    if type(value) is OpResult:
+        name = value.op.name
+        if name in names or (name == _UNREGISTERED and op_name(value.op) in names):
+            return value.op
     return None
 
 
@@ -67,8 +73,17 @@ def element_type(type_: Attribute) -> Attribute:
     return type_.element_type if isinstance(type_, _CONTAINERS) else type_
 
 
+def ops_in(block: Block) -> list[Operation]:
+    """`list(block.ops)`, at a third of the cost."""
+    ops, op = [], block.first_op
+    while op is not None:
+        ops.append(op)
+        op = op._next_op
+    return ops
+
+
 def children(op: Operation) -> list[Operation]:
-    return [child for region in op.regions for block in region.blocks for child in block.ops]
+    return [child for region in op.regions for block in region.blocks for child in ops_in(block)]
 
 
 def walk(root: Operation) -> Iterator[Operation]:

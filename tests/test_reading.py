@@ -189,7 +189,7 @@ def test_the_fast_printer_prints_what_xdsl_does():
 @pytest.mark.parametrize(
     ("body", "place", "message"),
     [
-        ("%r = arith.addf %n, %n : i32", "2:6", "needs floating-point operands"),
+        ('%r = "arith.negf"(%n) : (i32) -> i32', "2:6", "needs floating-point operands"),
         ('%r = "arith.addf"(%a, %n) : (f32, i32) -> f32', "2:6", "operands of one type"),
         ('%r = "math.fma"(%a, %a) <{x}> : (f32, f32) -> f32', "2:6", "takes 3 operands"),
         ('%r = "arith.extf"(%a) : (f32) -> f16', "2:6", "cannot give f16 from f32"),

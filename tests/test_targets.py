@@ -57,7 +57,8 @@ def test_a_row_of_ones_own():
 def sums(accumulators, length):
     names = [f"%s{index}" for index in range(accumulators)]
     steps = "".join(
-        f"%p{i}.{j} = arith.mulf %x, %x : f64\n%s{i}.{j + 1} = arith.addf %s{i}.{j}, %p{i}.{j} : f64\n"
+        f"%p{i}.{j} = arith.mulf %x, %x : f64\n"
+        f"%s{i}.{j + 1} = arith.addf %s{i}.{j}, %p{i}.{j} : f64\n"
         for i in range(accumulators)
         for j in range(length)
     )

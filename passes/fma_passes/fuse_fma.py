@@ -17,12 +17,12 @@ from fma_passes.planning.fusion import USES, Fusion, FusionPlanner, site_refusal
 from fma_passes.planning.guards import LEVELS
 from fma_passes.planning.out_of_reach import out_of_reach
 from fma_passes.planning.plan import Plan
-from fma_passes.planning.products import Site, trace
+from fma_passes.planning.products import Site, View, trace
 from fma_passes.planning.rules import Rules
 from fma_passes.planning.survey import Survey
 from fma_passes.planning.targets import GENERIC_TARGET, Target, known_targets
 from fma_passes.remarks import Reason, Remark
-from fma_passes.rewriting.edits import erase_orphans, float_op, is_unused, supplant
+from fma_passes.rewriting.edits import discard, erase_orphans, float_op, is_unused, supplant
 from fma_passes.rewriting.fmas import FmaOperands
 from fma_passes.rewriting.modifiers import Need
 from fma_passes.rewriting.pattern import PlannedPattern
@@ -60,7 +60,7 @@ class FuseProduct(PlannedPattern[Fusion]):
         for link in reversed([op, *step.chain]):
             if (step.kills_multiply or not links.isdisjoint(link.results)) and is_unused(link):
                 links.update(link.operands)
-                rewriter.erase(link)
+                discard(link, rewriter)
         erase_orphans(former_operands, rewriter)
 
     def _fuse(self, mul: Operation, site: Site, rewriter: PatternRewriter) -> None:
@@ -69,7 +69,7 @@ class FuseProduct(PlannedPattern[Fusion]):
         # c - a*b  =>  fma(-a, b, c)
         add = site.add
         need = Need(add, common_flags((mul, add)), rewriter)
-        view = site.view._replace(negated=site.negates_product)
+        view = View(site.view.absolute, site.negates_product, site.view.relayouts)
         a, b = self._operands.factors(operands_of(mul), view, need)
         c = self._operands.addend(site.other, site.negates_other, need)
         fma = float_op(FmaOp, (a, b, c), need.flags, (mul, add))

@@ -170,7 +170,8 @@ def text(full: Record) -> str:
     if unevaluated:
         sections.append("Not evaluated, so their results are inputs: " + ", ".join(unevaluated))
     sections.append(
-        "kernels: {kernels}  unchanged: {unchanged}  changed: {changed}  not checked: {not_checked}\n"
+        "kernels: {kernels}  unchanged: {unchanged}  changed: {changed}  "
+        "not checked: {not_checked}\n"
         "more accurate: {more_accurate}  less accurate: {less_accurate}  "
         "harmed: {harmed}".format_map(full["summary"])
     )

@@ -90,7 +90,8 @@ def _text(rows: Sequence[Row], files: int, unreadable: Sequence[str]) -> Iterato
     for metric, label in LABELS.items():
         totals = _totals(rows, metric)
         yield f"{label}: {_change(totals['before'], totals['after'])}"
-        yield f"  in affected functions: {_change(totals['affected_before'], totals['affected_after'])}"
+        affected = _change(totals["affected_before"], totals["affected_after"])
+        yield f"  in affected functions: {affected}"
         yield f"  helped: {totals['helped']}  HURT: {totals['hurt']}"
     hurt = [(metric, row) for metric in LABELS for row in rows if row.harm(metric) > 0]
     hurt.sort(key=lambda each: (each[0] != "arithmetic", -each[1].harm(each[0])))

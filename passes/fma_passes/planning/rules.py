@@ -14,12 +14,11 @@ class Rules:
         self._assumed = assumed
         self._types = types
         # Read now: rewriting changes which flags a function has.
-        self._flagged_functions = {
-            survey.places[op.parent].function
-            for name in (ADD, SUB, MUL, DIV, SQRT, RSQRT, FMA_OP)
-            for op in survey.named(name)
-            if assumed is None and flags_of(op)
+        rounding = (ADD, SUB, MUL, DIV, SQRT, RSQRT, FMA_OP) if assumed is None else ()
+        flagged_blocks = {
+            op.parent for name in rounding for op in survey.named(name) if flags_of(op)
         }
+        self._flagged_functions = {survey.places[block].function for block in flagged_blocks}
 
     def refusal(self, needed: Flags, op: Operation, partner: Operation | None) -> Remark | None:
         """Why `op` may not be rewritten with `partner`, as they stand now, or None if it may."""
@@ -31,11 +30,12 @@ class Rules:
                 return Remark(Reason.PRECISE, op, partner)
             if has_rounding_mode(each):
                 return Remark(Reason.ROUNDING_MODE, op, partner, each)
-        type_name = element_type(op.results[0].type).name
+        (result,) = op.results
+        type_name = element_type(result.type).name
         if type_name not in self._types:
             return Remark(Reason.TYPE, op, partner, detail=type_name)
-        assumed = self._assumed_at(op)
-        lacking = [each for each in rounding if not needed - assumed <= flags_of(each)]
+        to_carry = needed - self._assumed_at(op)
+        lacking = [each for each in rounding if not to_carry <= flags_of(each)]
         if lacking:
             # Naming `assume` replaces `auto`, so the advice lists what `auto` gave too.
             missing = NONE.union(*(needed - flags_of(each) for each in lacking))

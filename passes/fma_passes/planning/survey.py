@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from fma_dialect.ir import children, has_hidden_body, is_function, op_name
+from fma_dialect.ir import has_hidden_body, is_function, op_name, ops_in
 
 # Any other op's region is taken for a loop.
 _RUNS_AT_MOST_ONCE = frozenset(
@@ -48,17 +48,21 @@ class Survey:
         self.loops: list[Loop] = []
         self.places: dict[Block | None, Place] = {root.parent: Place(root, None)}
         self.by_name: dict[str, list[Operation]] = defaultdict(list)
-        stack = [root]
+        stack = [(iter([root]), self.places[root.parent])]
         while stack:
-            op = stack.pop()
-            self.order[op] = len(self.order)
-            self.by_name[op_name(op)].append(op)
-            place = self.places[op.parent]
-            if place.loop is not None:
-                place.loop.ops.append(op)
-            if op.regions and not has_hidden_body(op):
-                self._enter(op, place)
-                stack.extend(reversed(children(op)))
+            ops, place = stack[-1]
+            for op in ops:
+                self.order[op] = len(self.order)
+                self.by_name[op_name(op)].append(op)
+                if place.loop is not None:
+                    place.loop.ops.append(op)
+                if op.regions and not has_hidden_body(op):
+                    self._enter(op, place)
+                    blocks = [block for region in op.regions for block in region.blocks]
+                    stack += ((iter(ops_in(b)), self.places[b]) for b in reversed(blocks))
+                    break
+            else:
+                stack.pop()
 
     def named(self, *names: str) -> list[Operation]:
         """The ops with these names, in program order."""
@@ -72,6 +76,8 @@ class Survey:
 
     def repeats_more(self, user: Operation, definition: Operation) -> bool:
         """Whether `user` is in a loop that `definition` is outside of."""
+        if user.parent is definition.parent:
+            return False
         wanted, loop = self.places[user.parent].loop, self.places[definition.parent].loop
         while loop is not wanted and loop is not None:
             loop = loop.parent

@@ -12,7 +12,6 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
-from xdsl.rewriter import InsertPoint
 
 from fma_dialect.ir import ABS, CONSTANT, NEG, defined_by, simple_op
 from fma_dialect.permission import Flags, flags_attribute, flags_of
@@ -48,7 +47,7 @@ def float_op(
     # The constructors of `FmaOp` and `NegfOp` would lose the flags.
     properties: dict[str, Attribute] = {"fastmath": flags_attribute(flags)}
     op = simple_op(op_type, operands, operands[0].type, properties, fused_location(origins))
-    op.attributes.update(discardable_attributes(origins))
+    op.attributes = discardable_attributes(origins)
     return op
 
 
@@ -64,8 +63,23 @@ def supplant(
     for op in (old, new):
         for result in op.results:
             result.op = op
-    rewriter.insert(new, InsertPoint.before(at or old))
-    rewriter.erase(old)
+    insert_before(new, at or old, rewriter)
+    discard(old, rewriter)
+
+
+def insert_before(op: Operation, anchor: Operation, rewriter: PatternRewriter) -> None:
+    """Like `discard`, this tells the rewriter's listeners and skips its layers of checks."""
+    assert anchor.parent is not None
+    anchor.parent.insert_op_before(op, anchor)
+    rewriter.has_done_action = True
+    rewriter.handle_operation_insertion(op)
+
+
+def discard(unused: Operation, rewriter: PatternRewriter) -> None:
+    assert unused.parent is not None
+    rewriter.has_done_action = True
+    rewriter.handle_operation_removal(unused)
+    unused.parent.detach_op(unused).drop_all_references()
 
 
 def take_flags(op: Operation, flags: Flags, rewriter: PatternRewriter) -> None:
@@ -85,4 +99,4 @@ def erase_orphans(former_operands: Iterable[SSAValue], rewriter: PatternRewriter
         op = defined_by(pending.pop(), NEG, ABS, CONSTANT, *SPLATS)
         if op is not None and is_unused(op):
             pending += op.operands
-            rewriter.erase(op)
+            discard(op, rewriter)

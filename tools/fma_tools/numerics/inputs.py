@@ -98,7 +98,7 @@ class _Draw:
         return type_.round(self._signed(self._magnitudes()))
 
     def within(self, low: float, high: float, type_: Format) -> Array:
-        """Half evenly spread, and half over the orders of magnitude, where the range has one sign."""
+        """Evenly spread. In a range of one sign, half are spread over the orders of magnitude."""
         share = self.rng.random(self.count)
         values = low * (1 - share) + high * share
         if low > 0 or high < 0:

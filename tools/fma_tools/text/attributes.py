@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from xdsl.dialect_interfaces.op_asm import OpAsmDialectInterface
 from xdsl.dialects.builtin import AnyFloat, ArrayAttr, StringAttr, UnitAttr, UnregisteredAttr
@@ -48,8 +49,9 @@ class AttributeParser(ConstantParser):
 
     def parse_optional_attribute(self) -> Attribute | None:
         token = self._current_token
-        if token.kind in _NUMBER_STARTS and (constant := self._optional_float()) is not None:
-            return constant
+        if token.kind in _NUMBER_STARTS and (constant := self._float_at(self.pos)):
+            self._resume_from(constant[1])
+            return constant[0]
         if token.kind is Kind.HASH_IDENT or token.text in _BRACKETED_ATTRIBUTES:
             return self._bracketed(super().parse_optional_attribute, is_type=False)
         if token.text in _TYPED_ATTRIBUTES:
@@ -72,19 +74,19 @@ class AttributeParser(ConstantParser):
     def _text_from(self, start: int) -> str:
         return self.lexer.without_comments(start, self.lexer.previous_end).rstrip()
 
-    def _keep(self, text: str, attribute: Attribute) -> Attribute:
+    def _keep(self, text: str, attribute: Attribute) -> None:
         self._by_text[text] = attribute
         self.layout.spell(attribute, text)
-        return attribute
 
-    def _optional_float(self) -> Attribute | None:
-        match = FLOAT_LITERAL.match(self.lexer.input.content, self.pos)
-        type_ = self._builtin_float_types.get(match[2]) if match else None
-        if match is None or not isinstance(type_, AnyFloat):
+    def _float_at(self, offset: int) -> tuple[Attribute, int] | None:
+        """A float with its type, and where it ends."""
+        match = FLOAT_LITERAL.match(self.lexer.input.content, offset)
+        if match is None or match[2] not in self._builtin_float_types:
             return None
-        self._resume_from(match.end())
-        known = self._by_text.get(match[0])
-        return self._keep(match[0], self._float_constant(match, type_)) if known is None else known
+        if match[0] not in self._by_text:
+            type_ = cast(AnyFloat, self._builtin_float_types[match[2]])
+            self._keep(match[0], self._float_constant(match, type_))
+        return self._by_text[match[0]], match.end()
 
     def _extent(self) -> int:
         """The end of the current name with the brackets that belong to it."""

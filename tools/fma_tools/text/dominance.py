@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
-from fma_dialect.ir import is_function, op_name, operands_of
+from fma_dialect.ir import is_function, op_name, operands_of, ops_in
 
 # Like MLIR, we take a single block of any other op for a graph, where order means nothing.
 _ORDERED_DIALECT = re.compile(
@@ -58,7 +58,7 @@ class DominanceCheck:
             for block in region.blocks:
                 self._current_block[region] = block
                 local = self._defined[block] = set(block.args)
-                for child in block.ops:
+                for child in ops_in(block):
                     for index, operand in enumerate(operands_of(child)):
                         if operand not in local and not self._is_available(operand):
                             return child, index

@@ -31,6 +31,7 @@ _OPERAND_COUNTS = {
     "arith.extf": 1,
     "arith.truncf": 1,
 }
+_CONVERSIONS = ("arith.cmpf", "arith.extf", "arith.truncf")
 _FLOAT_TYPES = frozenset(get_args(AnyFloat))
 CHECKED = frozenset(_OPERAND_COUNTS)
 
@@ -53,8 +54,8 @@ def fault_in(op: Operation, name: str) -> str | None:
     """What is wrong with an op in `CHECKED`, if anything."""
     types = [value.type for value in operands_of(op)]
     count = _OPERAND_COUNTS[name]
-    if len(types) != count or len(op.results) != 1 or op.regions or op.successors:
-        return f"takes {count} operands, gives one result, and has no regions or successors"
+    if len(types) != count or len(op.results) != 1 or op.regions:
+        return f"takes {count} operands, gives one result, and has no regions"
     (result,) = op.results
     if name == CONSTANT:
         matches = constant_type(op.get_attr_or_prop("value")) == result.type
@@ -62,18 +63,16 @@ def fault_in(op: Operation, name: str) -> str | None:
     flags = op.properties.get("fastmath")
     if flags is not None and not isinstance(flags, FastMathFlagsAttr):
         return "needs an #arith.fastmath attribute as its fastmath property"
-    source, target = element_type(types[0]), element_type(result.type)
+    source = element_type(types[0])
     if type(source) not in _FLOAT_TYPES:
         return f"needs floating-point operands, not {types[0]}"
     if types.count(types[0]) != count:
         return "needs operands of one type, not " + " and ".join(map(str, types))
-    if name == "arith.cmpf":
-        fits = target == i1
-    elif name in ("arith.extf", "arith.truncf"):
-        growth = _width(target) - _width(source) if _width(target) else 0
-        fits = growth > 0 if name == "arith.extf" else growth < 0
-    else:
-        return None if types.count(result.type) else f"must give {types[0]}, not {result.type}"
+    if name not in _CONVERSIONS:
+        return None if result.type in types else f"must give {types[0]}, not {result.type}"
+    target = element_type(result.type)
+    growth = _width(target) - _width(source) if _width(target) else 0
+    fits = {"arith.cmpf": target == i1, "arith.extf": growth > 0, "arith.truncf": growth < 0}[name]
     if not fits or _shape(types[0]) != _shape(result.type):
         return f"cannot give {result.type} from {types[0]}"
     return None

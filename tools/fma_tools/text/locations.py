@@ -35,7 +35,9 @@ class LocationParser(AttributeParser):
             self.raise_error("expected a location in parentheses after 'loc'")
         end = self.lexer.skip_brackets(opening.start(1))
         self._resume_from(end)
-        text = content[opening.end(1) : end - 1].strip()
+        return self._location(content[opening.end(1) : end - 1].strip(), start)
+
+    def _location(self, text: str, start: int) -> LocationAttr:
         if text not in self._locations:
             location = UnknownLoc() if text == "unknown" else NameLoc(StringAttr(text), NoneAttr())
             self._locations[text] = location

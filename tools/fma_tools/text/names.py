@@ -1,7 +1,7 @@
 """Names for values and blocks: the ones in the input wherever they still fit, else fresh ones."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import count
 
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
@@ -18,6 +18,7 @@ class Names:
     def __init__(self, layout: Layout, module: Operation) -> None:
         self._layout = layout
         self._values: dict[SSAValue, str] = {}
+        self._renamed: set[SSAValue] = set()
         self._visible: set[str] = set()
         self._defined_in: dict[Region | None, list[str]] = defaultdict(list)
         self.enter_function(module)
@@ -32,17 +33,17 @@ class Names:
         self._visible.difference_update(self._defined_in.pop(region, ()))
 
     def of(self, value: SSAValue) -> str:
-        if value not in self._values:
-            self._choose(value)
-        return self._values[value]
+        return self._values.get(value) or self._choose(value)
 
-    def are_as_written(self, values: Iterable[SSAValue]) -> bool:
-        written = self._layout.value_names
-        return all(self.of(value) == written.get(value) for value in values)
+    def are_as_written(self, values: Sequence[SSAValue]) -> bool:
+        for value in values:
+            if value not in self._values:
+                self._choose(value)
+        return self._renamed.isdisjoint(values)
 
-    def _choose(self, value: SSAValue) -> None:
-        written = self._layout.value_names
-        name, members = written.get(value), [value]
+    def _choose(self, value: SSAValue) -> str:
+        name = written = self._layout.value_names.get(value)
+        members = [value]
         if name is not None and "#" in name:
             members = self._group(value, group_of(name))
             name = group_of(name) if len(members) > 1 else None
@@ -51,8 +52,14 @@ class Names:
             name = self._fresh(value.name_hint)
         self._visible.add(name)
         self._defined_in[value.owner.parent_region()].append(name)
-        for index, member in enumerate(members):
-            self._values[member] = name if len(members) == 1 else f"{name}#{index}"
+        if len(members) > 1:
+            self._values.update((member, f"{name}#{i}") for i, member in enumerate(members))
+            name = self._values[value]
+        else:
+            self._values[value] = name
+        if name != written:
+            self._renamed.update(members)
+        return name
 
     def _group(self, value: SSAValue, name: str) -> list[SSAValue]:
         """The results written as `%name:n`, if no pass has broken them up."""

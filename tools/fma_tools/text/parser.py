@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from xdsl.context import Context
+from xdsl.dialects.arith import ConstantOp
 from xdsl.dialects.builtin import (
     AnyFloat,
     ArrayAttr,
@@ -11,6 +12,7 @@ from xdsl.dialects.builtin import (
     IndexType,
     LocationAttr,
     ModuleOp,
+    NoneAttr,
     UnregisteredOp,
 )
 from xdsl.ir import AttributeInvT, Block, Operation, Region, SSAValue
@@ -19,11 +21,12 @@ from xdsl.parser import Parser, ParserState, UnresolvedOperand
 from xdsl.utils.lexer import Input, Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
+from fma_dialect.ir import CONSTANT
 from fma_tools.text.fast_path import FastParser
+from fma_tools.text.float_ops import constant_type
 from fma_tools.text.layout import Layout, WrittenOp, WrittenRegion
-from fma_tools.text.lexer import MAX_NESTING, STRING, SUFFIX_ID, TOO_DEEP, Refused, TrackingLexer
+from fma_tools.text.lexer import MAX_NESTING, STRING, TOO_DEEP, Refused, TrackingLexer
 
-_ONE_RESULT = re.compile(rf"%({SUFFIX_ID}) = ")
 _LABEL_FIRST = re.compile(r"\{(?:\s++|//[^\n]*+)*+\^")
 _UP_TO_RESOURCES_END = re.compile(rf'(?:[^"#/]++|{STRING}|//[^\n]*+|#(?!-\}}))*+#-\}}')
 
@@ -89,23 +92,45 @@ class RecordingParser(FastParser):
         self._resume_from(match.end())
         return self._text_from(start.start)
 
+    def _parse_block_body(self, block: Block) -> None:
+        while True:
+            if self._fast:
+                self._read_plain_lines(block)
+            if (op := self.parse_optional_operation()) is None:
+                return
+            block.add_op(op)
+
     def parse_operation(self) -> Operation:
         start = self.pos
         self._open_ops.append([])
-        result = _ONE_RESULT.match(self.lexer.input.content, start) if self._fast else None
-        if result and (op := self._plain_op(result.end())):
-            name_start = result.end()
+        results = self._parse_op_result_list()
+        name_start = self.pos
+        op = self._constant() if [size for _, size in results] == [1] else None
+        if op is not None:
             op.location = self.parse_optional_location() or op.location
-            self._register_ssa_definition(result[1], op.results, self.lexer.span(start))
+            name = results[0][0]
+            self._register_ssa_definition(name.text[1:], op.results, name)
         else:
-            self._resume_from(start)
-            self._parse_op_result_list()
-            name_start = self.pos
             self._refuse_unknown_syntax()
             self._resume_from(start)
             op = super().parse_operation()
         self._record(op, name_start, self._open_ops.pop())
         return op
+
+    def _constant(self) -> Operation | None:
+        """xDSL cannot tell the type of a constant whose value is held as text."""
+        start = self.pos
+        if self.parse_optional_keyword(CONSTANT) is None:
+            return None
+        self.layout.has_custom_syntax = True
+        attributes = self.parse_optional_attr_dict()
+        value = self.parse_attribute()
+        type_ = constant_type(value)
+        if type_ is None or isinstance(type_, NoneAttr):
+            self.raise_error("the constant needs a type", start)
+        return ConstantOp.create(
+            result_types=[type_], properties={"value": value}, attributes=attributes
+        )
 
     def _refuse_unknown_syntax(self) -> None:
         token = self._current_token

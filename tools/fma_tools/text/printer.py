@@ -135,7 +135,7 @@ class FaithfulPrinter(Printer):
                 for piece in pieces
             ]
         # `return` stands for `func.return` only inside the custom syntax of its own dialect.
-        short = _SHORT_NAME.match(pieces[0])
+        short = not pieces[0].startswith(op.name) and _SHORT_NAME.match(pieces[0])
         if short and op.name != ModuleOp.name and not self._takes_short_name(op):
             pieces = [op.name + pieces[0][short.end() :], *pieces[1:]]
         return pieces
@@ -214,6 +214,9 @@ class FaithfulPrinter(Printer):
             self._text.write(text)
         else:
             super().print_string(text, indent=indent)
+
+    def _print_new_line(self, indent: int | None = None, print_message: bool = True) -> None:
+        self._text.write("\n" + "  " * (self._indent if indent is None else indent))
 
     def print_ssa_value(self, value: SSAValue) -> str:
         name = self._names.of(value)

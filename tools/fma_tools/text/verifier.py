@@ -28,9 +28,9 @@ class InvalidOp(Exception):
 
 
 def _is_beyond_its_class(op: Operation) -> bool:
-    if not isinstance(op, IRDLOperation) or isinstance(op, ModuleOp):
+    if not op.properties or not isinstance(op, IRDLOperation) or op.name == ModuleOp.name:
         return False
-    if op.name == CONSTANT and isinstance(op.properties.get("value"), VerbatimAttr):
+    if op.name == CONSTANT and type(op.properties.get("value")) is VerbatimAttr:
         return True
     return not op.properties.keys() <= op.get_irdl_definition().properties.keys()
 

@@ -38,11 +38,10 @@ def cancelling_adds(
     products_at = Counter(site.add for product in products for site in product.sites)
     for product in products:
         for site in product.sites:
-            if not _can_meet_another(site, products_at):
-                continue
-            term = exact.of(site.term)
-            is_subtracted = _SUMMANDS[op_name(site.add)][site.side]
-            equal[magnitude(term)].append((site, (term != magnitude(term)) != is_subtracted))
+            if _can_meet_another(site, products_at):
+                term = exact.of(site.term)
+                is_subtracted = _SUMMANDS[op_name(site.add)][site.side]
+                equal[magnitude(term)].append((site, (term != magnitude(term)) != is_subtracted))
     budget = Budget(len(survey.order))
     for sites in equal.values():
         if len(sites) > 1:
@@ -69,21 +68,23 @@ def _follow(survey: Survey, sites: list[tuple[Site, bool]], budget: Budget) -> s
     meetings = []
     while queue and budget.spend():
         _, op = heapq.heappop(queue)
+        operands, entered = operands_of(op), entering.get(op, {})
         inputs = [
-            entering.get(op, {}).get(side) or _signed(summed.get(operands_of(op)[side]), negates)
+            entered.get(side) or _signed(summed.get(operands[side]), negates)
             for side, negates in _SUMMANDS[op_name(op)].items()
         ]
         if len(inputs) == 2 and all(inputs) and _cancel(*inputs):
             meetings.append(op)
-        summed[op.results[0]] = _few(frozenset().union(*inputs))
+        (result,) = op.results
+        summed[result] = _few(frozenset().union(*inputs))
         # Once all copies are in one rounded sum, fusing them cannot make them differ.
         if not queue:
             break
-        for use in op.results[0].uses:
+        for use in result.uses:
             user = use.operation
-            passes_on = use.index in _SUMMANDS.get(op_name(user), ()) and len(user.results) == 1
             if not budget.spend():
                 break
+            passes_on = use.index in _SUMMANDS.get(op_name(user), ()) and len(user.results) == 1
             if passes_on and user not in queued and user in survey.order:
                 queued.add(user)
                 heapq.heappush(queue, (survey.order[user], user))

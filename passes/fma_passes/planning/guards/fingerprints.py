@@ -58,6 +58,8 @@ class Fingerprints:
 
     def of(self, value: SSAValue) -> int:
         known = self._known
+        if value in known:
+            return known[value]
         stack: list[tuple[SSAValue, Sequence[SSAValue] | None]] = [(value, None)]
         while stack:
             current, inputs = stack.pop()

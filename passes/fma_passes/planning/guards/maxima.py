@@ -11,7 +11,7 @@ from functools import cached_property
 
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
-from fma_dialect.ir import ADD, CONSTANT, MUL, NEG, SUB, defined_by, op_name
+from fma_dialect.ir import ADD, CONSTANT, MUL, NEG, SUB, defined_by, op_name, operands_of
 from fma_passes.planning.carried import LOADS, STORES
 from fma_passes.planning.guards.budget import Budget
 from fma_passes.planning.guards.fingerprints import PRIME, Fingerprints
@@ -22,6 +22,7 @@ from fma_passes.planning.survey import Survey
 _EXTREMES = ("arith.maximumf", "arith.maxnumf", "arith.minimumf", "arith.minnumf", "arith.select")
 _VECTOR_REDUCTIONS = ("vector.reduction", "vector.multi_reduction")
 _ELEMENTWISE_BODIES = ("linalg.generic", "linalg.reduce", "linalg.map", "tt.reduce")
+_NEVER_EXTREME = (CONSTANT, ADD, SUB)
 _MAX_SCALINGS = 2
 
 
@@ -51,6 +52,14 @@ def _picks_extreme(op: Operation) -> bool:
     return isinstance(test, Operation) and set(test.operands) == set(choices)
 
 
+def _is_plain(value: SSAValue) -> bool:
+    """Whether it is clear without a search that this is no maximum."""
+    if isinstance(value, OpResult):
+        return op_name(value.op) in _NEVER_EXTREME
+    owner = value.owner.parent_op()
+    return owner is not None and owner.name == "func.func"
+
+
 def _last_operands(block: Block | None) -> list[SSAValue]:
     return list(block.last_op.operands) if block and block.last_op else []
 
@@ -64,11 +73,15 @@ class Maxima:
         self._candidates: dict[SSAValue, set[int]] = {}
 
     def meets_own_maximum(self, site: Site) -> bool:
-        if not self._exists or defined_by(site.other, CONSTANT, ADD, SUB):
+        other = site.other
+        if not self._exists:
             return False
-        if site.other not in self._candidates:
-            self._candidates[site.other] = set(self._chosen_among(site.other))
-        if not (candidates := self._candidates[site.other]):
+        mul = defined_by(other, MUL)
+        if all(map(_is_plain, operands_of(mul) if mul else (other,))):
+            return False
+        if other not in self._candidates:
+            self._candidates[other] = set(self._chosen_among(other))
+        if not (candidates := self._candidates[other]):
             return False
         term = self._prints.of(site.term)
         return (-term % PRIME if op_name(site.add) == ADD else term) in candidates
