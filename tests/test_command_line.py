@@ -110,6 +110,11 @@ def test_without_a_tool_the_error_gives_the_command(tmp_path):
     assert_fails(opt(path, env=WITHOUT_TOOLS), f"{path}:2:8: error: ", advice)
 
 
+def test_without_a_tool_a_bad_type_is_blamed_on_its_op():
+    done = opt(text=AXPY.replace("f32", "i32"), env=WITHOUT_TOOLS)
+    assert_fails(done, "<stdin>:2:8: error: ", "i32")
+
+
 def test_syntax_beyond_xdsl_comes_back_in_the_users_form():
     tool = llvm_tool("mlir-opt")
     by_flag = opt("-p", "fuse-fma", "--via", tool, text=BEYOND_XDSL, env=WITHOUT_TOOLS)

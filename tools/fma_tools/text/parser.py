@@ -18,6 +18,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import AttributeInvT, Block, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineExpr, AffineMap
 from xdsl.parser import Parser, ParserState, UnresolvedOperand
+from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.lexer import Input, Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
@@ -113,7 +114,10 @@ class RecordingParser(FastParser):
         else:
             self._refuse_unknown_syntax()
             self._resume_from(start)
-            op = super().parse_operation()
+            try:
+                op = super().parse_operation()
+            except VerifyException as error:  # It knows no place, and we are past the op by now.
+                self.raise_error(f"the op's types or attributes do not fit: {error}", name_start)
         self._record(op, name_start, self._open_ops.pop())
         return op
 

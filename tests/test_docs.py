@@ -1,0 +1,57 @@
+"""The manual's commands give the output that it shows. `...` stands for anything."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from support import BIN, ROOT, command, llvm_tool
+
+from fma_passes import Reason
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.stem)
+def test_commands(page, tmp_path):
+    for folder in ("examples", "tests/filecheck"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    for step in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
+        line, _, shown = step.partition("\n")
+        for tool in re.findall(r"([\w-]+)-22\b", line):
+            llvm_tool(tool)
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        done = subprocess.run(line, shell=True, cwd=tmp_path, env=environment, **options)
+        pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
+        assert done.returncode == 0 and re.fullmatch(pattern, done.stdout, re.DOTALL), done.stdout
+
+
+def test_python():
+    (code,) = blocks(ROOT / "docs/pipelines.md", "python")
+    exec(code, {})
+
+
+@pytest.mark.parametrize("text", blocks(ROOT / "docs/dialect.md", "mlir"))
+def test_the_opt_outs_hold(text):
+    output = command("fma-opt", "-p", "fuse-fma,lower-fma", text=text).stdout
+    assert "arith.mulf" in output and "fma" not in output
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        text = (page.parent / file if file else page).read_text()
+        headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+        slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+        assert not anchor or anchor in slugs
+
+
+def test_every_reason_is_documented():
+    text = (ROOT / "docs/command.md").read_text()
+    assert [reason for reason in Reason if f"`{reason}`" not in text] == []
