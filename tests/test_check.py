@@ -111,10 +111,24 @@ def test_shows_up_wrong_rewrites(run, file, rewrite, status):
     assert found == status == ("exact-change" in report["kernels"][0]["findings"])
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("0xFF800000", "4286578688.0"), ("0x7F800000", "0xFF800000"), ("1.0e30", "1.0e25")],
+)
+def test_shows_up_a_wrong_constant_however_large(run, file, right, wrong):
+    body = "%k = arith.constant {}; %r = arith.minimumf %a, %k"
+    assert run(file(body.format(right)), file(body.format(wrong)))[0] == 1
+
+
+def test_a_changed_attribute_of_an_unknown_op_is_no_pass(run, file):
+    body = '%r = "some.op"(%a) {{k = {}}} : (T) -> T'
+    assert run(file(body.format(1)), file(body.format(2)))[0] == 2
+
+
 def test_shows_up_a_wrong_lane(run, file):
-    shuffle = "%r = vector.shuffle %s, %s [0, 1, 2, LAST] : T, T"
-    right, wrong = (f"%s = arith.addf %a, %b; {shuffle}".replace("LAST", lane) for lane in "32")
-    assert run(file(right, "vector<4xf32>"), file(wrong, "vector<4xf32>"))[0] == 1
+    body = "%s = arith.addf %a, %b; %r = vector.shuffle %s, %c {} : T, T"
+    right, wrong = (body.format([0, lane, *range(2, 128)]) for lane in (1, 129))
+    assert run(file(right, "vector<128xf32>"), file(wrong, "vector<128xf32>"))[0] == 1
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,16 @@ def test_a_closed_pipe_is_quiet():
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+def test_a_full_disk_is_a_clean_error():
+    with open("/dev/full", "w") as full:
+        argv = [BIN / "fma-opt", ROOT / "examples/axpy.mlir"]
+        done = subprocess.run(argv, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (
+        1,
+        "fma-opt: error: [Errno 28] No space left on device\n",
+    )
+
+
 def nested(depth):
     inner = '%p = arith.mulf %a, %a : f32\n%r = arith.addf %p, %a : f32\n"use.it"(%r) : (f32) -> ()'
     body = "scf.if %t {\n" * depth + inner + "\n}" * depth

@@ -6,9 +6,9 @@ import shutil
 import subprocess
 
 import pytest
-from support import BIN, ROOT, command, llvm_tool
 
 from fma_passes import Reason
+from support import BIN, ROOT, command, llvm_tool
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

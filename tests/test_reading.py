@@ -165,6 +165,21 @@ def test_a_respelled_op_keeps_attributes_and_argument_locations():
     assert "fma.precise" not in output
 
 
+LINALG = """func.func @f(%w: tensor<2x2xf16>, %c: tensor<2x2xf32>) {
+  %r = linalg.matmul ins(%w, %w : tensor<2x2xf16>, tensor<2x2xf16>)
+    outs(%c : tensor<2x2xf32>) -> tensor<2x2xf32>
+  return
+}"""
+
+
+def test_a_body_that_xdsl_guesses_wrong_is_neither_verified_nor_printed():
+    assert "linalg.matmul ins(%w, %w" in through(LINALG, "fuse-fma")
+    with pytest.raises(InputError, match="cannot run"):
+        read(LINALG).in_generic_form(NO_TOOL)
+    generic = read(LINALG).in_generic_form(llvm_tool("mlir-opt")).decode()
+    assert generic == normal(LINALG)
+
+
 def test_the_fast_path_builds_the_same_ir():
     flags = ("", "contract", "fast", "nnan,nsz", "none")
     texts = [random_program(seed, flags=flags) for seed in range(20)]
@@ -196,6 +211,7 @@ def test_the_fast_printer_prints_what_xdsl_does():
         ("%r = arith.negf %r : f32", "2:6", "does not dominate"),
         ("%r = arith.negf %z : f32", "2:17", "undefined value %z"),
         ("%r = arith.negf %a : f32 loc(#gone)", "2:26", "undefined location alias"),
+        ("%r = arith.negf %a {fma.precize} : f32", "2:6", "did you mean 'fma.precise'"),
         ("func.call @gone() : () -> ()", "2:1", "@gone, which is not defined"),
         ('"some.op"() {a = "' + "open " * 40, "2:18", "string is not closed"),
         ('"some.op"() {a = ' + "[" * 9999, "2:", "deeper than the limit"),

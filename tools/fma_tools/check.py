@@ -68,9 +68,9 @@ def _selected(kernels: list[Kernel], args: argparse.Namespace, place: Position) 
     kernels = [kernel for kernel in kernels if not wanted or kernel.function in wanted]
     names = {name for kernel in kernels for name in kernel.inputs.values()}
     listing = (f"{k.function}({', '.join(k.inputs.values())})" for k in kernels if k.outputs)
-    for name, _ in args.range:
+    for name, _ in [*args.range, *(given for point in args.at or () for given in point)]:
         if name is not None and name not in names | {each.partition("[")[0] for each in names}:
-            raise refuse(f"--range names '{name}', but the kernels' inputs are", listing)
+            raise refuse(f"no input is called '{name}'; the kernels' inputs are", listing)
     if args.at:
         fitting = [kernel for kernel in kernels if kernel.outputs and _points(kernel, args)]
         if not fitting:
@@ -87,7 +87,12 @@ def _failures(record: Record, args: argparse.Namespace) -> list[str]:
     seen |= {"less-accurate"} if check_report.accuracy_gain(record) < 0 else set()
     failures = [name for name in dict.fromkeys(args.fail_on) if name in seen]
     after = record["ulps"]["after"]
-    if args.max_ulp is not None and after and after["worst"] > args.max_ulp:
+    # With no finite result there is no error to measure, and that is no pass.
+    if (
+        args.max_ulp is not None
+        and record["results"]
+        and (not after or after["worst"] > args.max_ulp)
+    ):
         failures.append("max-ulp")
     return failures
 

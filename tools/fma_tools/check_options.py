@@ -36,7 +36,10 @@ def _range(text: str) -> tuple[str | None, tuple[float, float]]:
 
 
 def _point(text: str) -> list[tuple[str | None, float]]:
-    return [(name, _number(value)) for name, value in map(_named, _COMMA_OUTSIDE_LANE.split(text))]
+    point = [(name, _number(value)) for name, value in map(_named, _COMMA_OUTSIDE_LANE.split(text))]
+    if len({name is None for name, _ in point}) > 1:
+        raise argparse.ArgumentTypeError(f"name all of the inputs in {text!r}, or none")
+    return point
 
 
 def _failures(text: str) -> list[str]:
@@ -101,6 +104,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("give one file and -p, or two files")
     if args.samples > MAX_SAMPLES or args.seed < 0:
         parser.error(f"--samples is at most {MAX_SAMPLES}, and --seed is not negative")
+    if args.max_ulp is not None and not args.max_ulp >= 0:
+        parser.error("--max-ulp must be 0 or more")
     if args.plot and not args.plot.lower().endswith((".png", ".svg", ".pdf")):
         parser.error("the name for --plot must end in .png, .svg or .pdf")
     return args

@@ -74,7 +74,7 @@ def kernel_record(
         "problem": kernel.problem,
         "inputs": list(kernel.inputs.values()),
         "unevaluated": dict(kernel.unevaluated),
-        "lanes_left_out": kernel.lanes_left_out if kernel.changed else 0,
+        "lanes_left_out": kernel.lanes_left_out,
         "results": comparison.results,
         "changed": comparison.changed,
         "ulps": ulps,
@@ -117,7 +117,15 @@ def _shown(example: Record) -> str:
 def _table(kernels: list[Record]) -> Iterator[str]:
     counted = [event for event in _LABELS if event is not Event.EXACT_CHANGE]
     rows = [
-        ["kernel", "changed", "mean ulps", "worst ulps", *map(_LABELS.__getitem__, counted), ""]
+        [
+            "kernel",
+            "changed",
+            "mean ulps",
+            "worst ulps",
+            "mean bits",
+            *map(_LABELS.__getitem__, counted),
+            "",
+        ]
     ]
     for kernel in kernels:
         before, after = kernel["ulps"]["before"], kernel["ulps"]["after"]
@@ -127,7 +135,7 @@ def _table(kernels: list[Record]) -> Iterator[str]:
                 f"{kernel['changed'] / kernel['results']:.1%}",
                 *(
                     f"{before[k]:.3g} -> {after[k]:.3g}" if before else "-"
-                    for k in ("mean", "worst")
+                    for k in ("mean", "worst", "mean_bits")
                 ),
                 *(str(kernel["findings"].get(event, {"count": 0})["count"]) for event in counted),
                 "HARM" if kernel["status"] == "harm" else "FAIL" if kernel["failed"] else "ok",
@@ -152,7 +160,9 @@ def _details(kernel: Record) -> Iterator[str]:
         yield f"{label}: {_shown(finding['example'])}"
         if finding["blame"]:
             yield "  blame the {op} at {file}:{line}:{column}".format_map(finding["blame"])
+        if finding["blame"] and event != Event.EXACT_CHANGE:
             yield f"  to opt out, {finding['blame']['opt_out']}"
+            yield "  if your program cannot see such inputs, say so with --range"
     if kernel["failed"]:
         yield f"FAIL: {', '.join(kernel['failed'])}"
     if kernel["lanes_left_out"]:

@@ -20,10 +20,13 @@ def run_command(work: Callable[[], int], *, bad_input_status: int) -> int:
     except MemoryError:
         print(f"{os.path.basename(sys.argv[0])}: error: out of memory", file=sys.stderr)
         return bad_input_status
-    except BrokenPipeError:
+    except OSError as error:
         # Python flushes stdout again at exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
+        if isinstance(error, BrokenPipeError):
+            return _BROKEN_PIPE
+        print(f"{os.path.basename(sys.argv[0])}: error: {error}", file=sys.stderr)
+        return bad_input_status
     except KeyboardInterrupt:
         return _INTERRUPTED
     return status

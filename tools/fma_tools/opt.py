@@ -60,6 +60,10 @@ class FmaOptMain(xDSLOptMain):
 
     def setup_pipeline(self) -> None:
         args = self.args
+        if args.remarks_file == STDIO and (args.output_file or STDIO) == STDIO:
+            raise InputError(
+                "fma-opt: error: --remarks-file - needs -o, to keep JSON out of the IR"
+            )
         self.passes = parse_passes(args.passes)
         self.log = RemarkLog() if args.remarks or args.remarks_file or args.stats else None
 
@@ -134,13 +138,11 @@ class FmaOptMain(xDSLOptMain):
             except Exception as error:  # Any installed target may run here.
                 message = f"cannot emit {args.target}: {summary(error)}"
                 raise document.error(document.module, message) from None
-        if args.print_op_generic or args.print_no_properties:
-            text = document.text(
-                generic=args.print_op_generic,
-                debuginfo=args.print_debuginfo,
-                no_properties=args.print_no_properties,
-            )
-            output = encode(text)
+        if args.print_no_properties:
+            options = {"generic": args.print_op_generic, "debuginfo": args.print_debuginfo}
+            output = encode(document.text(no_properties=True, **options))
+        elif args.print_op_generic:
+            output = document.in_generic_form(args.via, debuginfo=args.print_debuginfo)
         else:
             wants_text = (args.output_file or STDIO) == STDIO or args.output_file.endswith(".mlir")
             output = document.in_users_form(

@@ -13,8 +13,7 @@ from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
 from fma_passes.base import PlannedPass
 from fma_tools.remark_log import RemarkLog
 from fma_tools.text.document import Document
-from fma_tools.text.external import DEBUGINFO, GENERIC, Tool, find_tool
-from fma_tools.text.files import encode
+from fma_tools.text.external import Tool, find_tool
 from fma_tools.text.reader import Reader
 from fma_tools.text.source import Source, summary
 
@@ -85,8 +84,7 @@ def _run_mlir_opt(pass_: ModulePass, document: Document) -> Document:
     if pass_.executable == "mlir-opt":
         tool = find_tool(None) or tool
     arguments = [a for a in pass_.arguments if a.lstrip("-") not in _OURS_TO_SET]
-    text = encode(document.text(generic=True, debuginfo=located))
-    output = tool.run(name, text, *arguments, GENERIC, *([DEBUGINFO] if located else []))
+    output = document.through(tool, *arguments, located=located)
     result = Reader(document.ctx).parse_generic(name, output)
     was_custom = document.tool is not None or document.layout.has_custom_syntax
     way_back = (document.tool or tool) if was_custom else None

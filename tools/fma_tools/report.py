@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -46,6 +47,8 @@ def compare_file(
     path: str, baseline: Sequence[str], pipeline: Sequence[str], via: str | None = None
 ) -> list[Row] | str:
     """The file's rows, or the error."""
+    if os.path.isdir(path):
+        return str(InputError.at(Position(path), "the folder holds no *.mlir file"))
     reader = Reader(full_context(), via=via)
     try:
         before, after = (
@@ -58,14 +61,14 @@ def compare_file(
     return [Row(path, f, before.get(f, none), after.get(f, none)) for f in before | after]
 
 
-def mlir_files(paths: Sequence[str]) -> Iterator[str]:
+def mlir_files(paths: Sequence[str]) -> list[str]:
+    """Each file once. A folder that holds none stays, to be reported."""
+    files: dict[str, str] = {}
     for path in paths:
-        if not Path(path).is_dir():
-            yield path
-        elif found := sorted(p for p in Path(path).rglob("*.mlir") if not p.is_dir()):
-            yield from map(str, found)
-        else:
-            raise InputError.at(Position(path), "the folder holds no *.mlir file")
+        found = sorted(str(p) for p in Path(path).rglob("*.mlir") if not p.is_dir())
+        for file in found or [path]:
+            files.setdefault(os.path.realpath(file), file)
+    return list(files.values())
 
 
 def _totals(rows: Sequence[Row], metric: str) -> dict[str, int]:
@@ -148,7 +151,7 @@ def _arguments() -> argparse.Namespace:
 def _work() -> int:
     args = _arguments()
     parse_passes([*args.baseline, *args.passes])  # One error, not one for each file.
-    files = list(dict.fromkeys(mlir_files(args.paths)))
+    files = mlir_files(args.paths)
     compare = partial(compare_file, baseline=args.baseline, pipeline=args.passes, via=args.via)
     rows: list[Row] = []
     errors: dict[str, str] = {}

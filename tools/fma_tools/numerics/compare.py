@@ -1,6 +1,6 @@
 """Running a kernel before and after, and counting what changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -23,7 +23,9 @@ from fma_tools.numerics.reference import (
     true_values,
 )
 
-_MAX_CONFIRMATIONS = 64
+_MAX_CONFIRMATIONS = 32
+# Enough to add the tiniest and the hugest product of several f64 factors.
+_WHOLE_RANGE_PRECISIONS = (10_240, 20_480)
 
 
 class Event(StrEnum):
@@ -161,28 +163,39 @@ class _Batch:
             row = harmful[0] if len(harmful) else rows[0]
             self._note(event, len(rows), row, output, [before, after], len(harmful) > 0)
 
-    def _differ(self, before: Array, after: Array) -> Array:
+    def _differ(self, before: Array, after: Array, rows: Array) -> Array:
+        """A lucky zero or infinity may come out otherwise under fast-math flags, so a true value
+        that is not finite counts only for ordinary inputs."""
         old, new = before.astype(np.float64), after.astype(np.float64)
         zero_flipped = (before == 0) & (after == 0) & (np.signbit(old) != np.signbit(new))
         differs: Array = ~agree(before, after) | (zero_flipped & self._signed_zeros)
-        return differs & np.isfinite(old) & np.isfinite(new)
+        return differs & (self._samples.ordinary[rows] | (np.isfinite(old) & np.isfinite(new)))
 
     def _find_exact_changes(self) -> None:
-        # Across the whole range of a format, no precision is surely enough.
-        rows = np.flatnonzero(~self._samples.extreme)
-        rough = evaluate(self._roots, self._samples.pick(rows), Precise(PRECISIONS[0]))
+        samples, rows = self._samples, np.arange(len(self._samples.ordinary))
+        rough = evaluate(self._roots, samples.values, Precise(PRECISIONS[0]))
         for output, before, after in zip(self._outputs, rough[::2], rough[1::2], strict=True):
-            suspects = self._mildest(rows[self._differ(before, after)])
-            if output.before is output.after or not len(suspects):
+            if output.before is output.after:
                 continue
-            tried = suspects[:_MAX_CONFIRMATIONS]
-            pair, inputs = [output.before, output.after], self._samples.pick(tried)
-            rougher, finer = (evaluate(pair, inputs, Precise(bits)) for bits in PRECISIONS[2:])
-            is_sure = agree(rougher[0], finer[0]) & agree(rougher[1], finer[1])
-            confirmed = tried[is_sure & self._differ(*finer)]
+            suspects = self._mildest(rows[self._differ(before, after, rows)])
+            is_extreme = samples.extreme[suspects]
+            confirmed = self._confirmed(output, suspects[~is_extreme], PRECISIONS[2:])
+            if not len(confirmed):
+                confirmed = self._confirmed(output, suspects[is_extreme], _WHOLE_RANGE_PRECISIONS)
             if len(confirmed):
-                results = evaluate(pair, self._samples.values, Rounded())
+                results = evaluate([output.before, output.after], samples.values, Rounded())
                 self._note(Event.EXACT_CHANGE, len(confirmed), confirmed[0], output, results, True)
+
+    def _confirmed(self, output: Output, suspects: Array, precisions: Sequence[int]) -> Array:
+        """The samples at which each side is the same at two precisions, and they still differ."""
+        tried = suspects[:_MAX_CONFIRMATIONS]
+        if not len(tried):
+            return tried
+        pair, inputs = [output.before, output.after], self._samples.pick(tried)
+        rougher, finer = (evaluate(pair, inputs, Precise(bits)) for bits in precisions)
+        is_sure = agree(rougher[0], finer[0]) & agree(rougher[1], finer[1])
+        confirmed: Array = tried[is_sure & self._differ(finer[0], finer[1], tried)]
+        return confirmed
 
 
 def cares_for_signed_zeros(kernel: Kernel) -> bool:

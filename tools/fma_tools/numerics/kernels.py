@@ -15,12 +15,14 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import AnyFloat
 from xdsl.ir import Block, Operation, SSAValue
 
+from fma_dialect import PRECISE
 from fma_dialect.ir import element_type, op_name
 from fma_tools.functions import functions
 from fma_tools.numerics.graph import INPUT, POISON, Graph, Node, cone
 from fma_tools.numerics.lanes import Cycle, Lanes, can_evaluate, lane_at, scalar_type, shape_of
 
-MAX_LANES = 64
+_MAX_LANES_COMPARED, _MAX_LANES_RUN = 1024, 64
+_PERMISSIONS = ("fastmath", PRECISE)
 # They write nothing, and give the same result for the same operands until something does.
 _READS = (
     *("memref.load", "affine.load", "affine.apply", "vector.load", "tensor.extract"),
@@ -93,7 +95,7 @@ class _Side:
         return [
             (
                 op_name(op),
-                {name: value for name, value in op.properties.items() if name != "fastmath"},
+                {k: v for k, v in (op.attributes | op.properties).items() if k not in _PERMISSIONS},
                 [None if scalar_type(v) else self.numbers.get(v) for v in op.operands],
                 (op.operand_types, op.result_types),
                 [[block.arg_types for block in region.blocks] for region in op.regions],
@@ -159,7 +161,7 @@ def _kernels(
             kernel.problem = "a value depends on itself"
         except (IndexError, ValueError):
             kernel.problem = "a vector op's lanes do not fit its types"
-        if kernel.outputs or kernel.unevaluated or kernel.problem:
+        if kernel.outputs or kernel.unevaluated or kernel.problem or kernel.lanes_left_out:
             kernel.inputs = _inputs(kernel, block, old, names)
             yield kernel
 
@@ -183,14 +185,20 @@ def _add_outputs(
     if before is after and not (is_computed and before.operands) and not lanes_differ:
         return
     total = math.prod(shape) if lanes_differ else 1
-    count = min(total, MAX_LANES)
+    count = min(total, _MAX_LANES_COMPARED)
+    outputs = []
     for step in range(count):
         lane = lane_at(step * (total - 1) // max(count - 1, 1), shape)
         before, after = (side.node(value, lane) for side, value in both)
         if before.kind != POISON and (before is not after or before.operands):
-            name = _name(values[0], lane if lanes_differ else (), names)
-            kernel.outputs.append(Output(name, before, after))
-    kernel.lanes_left_out += total - count
+            outputs.append(
+                Output(_name(values[0], lane if lanes_differ else (), names), before, after)
+            )
+    changed = [output for output in outputs if output.before is not output.after]
+    chosen = outputs if len(outputs) <= _MAX_LANES_RUN else changed or outputs
+    chosen = chosen[:: math.ceil(len(chosen) / _MAX_LANES_RUN) or 1]
+    kernel.outputs += chosen
+    kernel.lanes_left_out += total - count + max(len(changed) - len(chosen), 0)
 
 
 def _inputs(

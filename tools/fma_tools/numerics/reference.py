@@ -13,7 +13,7 @@ from fma_tools.numerics.graph import CONSTANT, Node
 # A value is trusted once two precisions in a row agree on it.
 PRECISIONS = (160, 320, 1280, 2560)
 _AGREEMENT = 2.0**-80
-_GROWS_SLOWLY = ("arith.addf", "arith.subf", "arith.mulf", "arith.divf", "math.fma")
+_GROWS_SLOWLY = ("arith.addf", "arith.subf", "arith.mulf", "arith.divf", "math.fma", "arith.truncf")
 
 
 def agree(first: Array, second: Array) -> Array:

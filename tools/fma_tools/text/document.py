@@ -7,10 +7,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.ir import walk
-from fma_tools.text.external import DEBUGINFO, Tool
+from fma_tools.text.external import DEBUGINFO, GENERIC, Tool, conversion_advice, find_tool
 from fma_tools.text.files import encode
 from fma_tools.text.layout import Layout
 from fma_tools.text.locations import origin
+from fma_tools.text.losses import is_read_roughly
 from fma_tools.text.printer import FaithfulPrinter, Unprintable
 from fma_tools.text.source import InputError, Position, Source
 from fma_tools.text.verifier import InvalidOp, Verifier
@@ -73,7 +74,7 @@ class Document:
     def verify(self, after: str) -> None:
         """An op that xDSL could not verify as it was written is not held against a pass."""
         try:
-            Verifier(self.module).verify(self.layout.is_unchanged_generic)
+            Verifier(self.module, self.layout).verify(self.layout.is_unchanged_generic)
         except InvalidOp as error:
             raise self.error(error.op, f"after {after}, {error}") from None
 
@@ -92,6 +93,28 @@ class Document:
             return printer.document()
         except Unprintable as error:
             raise self.error(self.module, str(error)) from None
+
+    def roughly_read_op(self) -> Operation | None:
+        """An op in custom syntax that would change if printed from xDSL's reading of it."""
+        written = ((op, self.layout.ops.get(op)) for op in walk(self.module))
+        return next((op for op, text in written if text and is_read_roughly(op, text)), None)
+
+    def in_generic_form(self, via: str | None, *, debuginfo: bool = False) -> bytes:
+        rough = self.roughly_read_op()
+        if rough is None:
+            return encode(self.text(generic=True, debuginfo=debuginfo))
+        tool = find_tool(via)
+        if tool is None:
+            advice = conversion_advice(self.source.name, self.has_locations)
+            error = self.error(rough, f"xDSL cannot give '{rough.name}' exactly in generic form")
+            raise InputError(f"{error}\n{advice}")
+        return self.through(tool, located=debuginfo or self.has_locations)
+
+    def through(self, tool: Tool, *arguments: str, located: bool) -> bytes:
+        """What the tool makes of the module, in generic form."""
+        text = self.text(generic=self.roughly_read_op() is None, debuginfo=located)
+        flags = (GENERIC, DEBUGINFO) if located else (GENERIC,)
+        return tool.convert(Source(self.source.name, text), *arguments, *flags)
 
     def in_users_form(self, *, debuginfo: bool = False, allow_bytecode: bool = False) -> bytes:
         data = encode(self.text(debuginfo=debuginfo or (self.has_locations and bool(self.tool))))

@@ -15,7 +15,6 @@ from xdsl.dialects.builtin import (
     f128,
 )
 from xdsl.ir import Attribute, BlockArgument, Operation, Region, SSAValue
-from xdsl.irdl import IRDLOperation
 from xdsl.printer import Printer
 
 from fma_dialect.ir import is_function, op_name, operands_of
@@ -24,6 +23,7 @@ from fma_tools.text.float_ops import ELEMENTWISE
 from fma_tools.text.layout import Layout, WrittenOp, WrittenRegion, state_of
 from fma_tools.text.lexer import STRING, SUFFIX_ID
 from fma_tools.text.locations import parts_of
+from fma_tools.text.losses import is_printed_roughly
 from fma_tools.text.names import Names, group_of
 
 _REFERENCE = re.compile(rf"{STRING}|[%^]{SUFFIX_ID}(?:#[0-9]+)?")
@@ -37,30 +37,6 @@ class Unprintable(Exception):
 @cache
 def _flags_text(flags: Flags) -> str:
     return " " + str(flags_attribute(flags)).removeprefix("#arith.") if flags else ""
-
-
-class _WithoutRegions(Printer):
-    def print_region(self, *_: object, **__: object) -> None:
-        pass
-
-    def print_attribute(self, attribute: Attribute) -> None:
-        pass
-
-
-def _custom_syntax_would_lose(op: Operation) -> bool:
-    """xDSL's hand-written printers may leave attributes out, as for `cmpf` and declarations."""
-    if not isinstance(op, IRDLOperation) or op.assembly_format is not None:
-        return False
-    if op.name == "func.func" and not op.properties.keys().isdisjoint(("arg_attrs", "res_attrs")):
-        entry = op.regions[0].first_block
-        if entry is None or any(argument.location is not UNKNOWN_LOC for argument in entry.args):
-            return True
-    discardable = op.attributes.keys() - op.get_irdl_definition().attributes.keys()
-    if not discardable:
-        return False
-    text = StringIO()
-    op.print(_WithoutRegions(text))
-    return not all(name in text.getvalue() for name in discardable)
 
 
 class FaithfulPrinter(Printer):
@@ -105,7 +81,7 @@ class FaithfulPrinter(Printer):
         else:
             self._respelled.add(op)
             generic = self.print_generic_format
-            self.print_generic_format = generic or _custom_syntax_would_lose(op)
+            self.print_generic_format = generic or is_printed_roughly(op)
             super().print_op(op)
             self.print_generic_format = generic
         self._print_location(op.location)

@@ -1,5 +1,6 @@
 """Verifying a module in linear time, and making opaque the ops that xDSL cannot model."""
 
+import difflib
 from collections.abc import Callable
 
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, SymbolRefAttr, UnregisteredOp
@@ -8,7 +9,8 @@ from xdsl.ir import Block, Operation
 from xdsl.irdl import IRDLOperation
 from xdsl.traits import IsTerminator, NoTerminator, SymbolUserOpInterface
 
-from fma_dialect.ir import CONSTANT, children, op_name, walk
+from fma_dialect import PRECISE
+from fma_dialect.ir import CONSTANT, children, has_hidden_body, op_name, walk
 from fma_tools.text.dominance import DominanceCheck
 from fma_tools.text.float_ops import CHECKED, fault_in
 from fma_tools.text.layout import Layout
@@ -36,8 +38,8 @@ def _is_beyond_its_class(op: Operation) -> bool:
 
 
 class Verifier:
-    def __init__(self, module: ModuleOp) -> None:
-        self._module = module
+    def __init__(self, module: ModuleOp, layout: Layout) -> None:
+        self._module, self._layout = module, layout
         self._symbols: dict[Operation, dict[str, Operation]] = {}
 
     def verify(self, excuse: Callable[[Operation], bool]) -> None:
@@ -49,12 +51,20 @@ class Verifier:
             try:
                 self._check(op)
             except InvalidOp as error:
-                if error.certain or not excuse(op):
+                if not self._is_made_up(op) and (error.certain or not excuse(op)):
                     raise
+
+    def _is_made_up(self, op: Operation) -> bool:
+        """xDSL's idea of a named linalg op's body is wrong for mixed types. It is never printed."""
+        parent = op.parent_op()
+        return op not in self._layout.ops and parent is not None and has_hidden_body(parent)
 
     def _check(self, op: Operation) -> None:
         name = op_name(op)
-        if name in CHECKED:
+        fault: str | None
+        if op.attributes and (typo := _misspelt_opt_out(op)):
+            fault, certain = f"has the attribute '{typo}'; did you mean '{PRECISE}'?", True
+        elif name in CHECKED:
             # xDSL gives a comparison of vectors a scalar result when it reads custom syntax.
             fault, certain = fault_in(op, name), name != "arith.cmpf"
         elif name == "func.call":
@@ -97,6 +107,12 @@ class Verifier:
         if expected != signature and not _inside_opaque(call):
             return f"has type {signature}, but {callee} has type {expected}"
         return None
+
+
+def _misspelt_opt_out(op: Operation) -> str | None:
+    """It would protect nothing, and nobody would notice."""
+    others = [name for name in op.attributes if name.startswith("fma.") and name != PRECISE]
+    return next(iter(difflib.get_close_matches(PRECISE, others, 1, 0.8)), None) if others else None
 
 
 def _inside_opaque(op: Operation | None) -> bool:
@@ -177,4 +193,4 @@ def settle(module: ModuleOp, layout: Layout, *, verify: bool) -> None:
     for op in [op for op in layout.ops if op.parent and _is_beyond_its_class(op)]:
         make_opaque(op)
     if verify:
-        Verifier(module).verify(excuse)
+        Verifier(module, layout).verify(excuse)
