@@ -127,6 +127,20 @@ def test_a_chain_of_3001_negations_leaves_one():
     assert [counts(module)[name] for name in ("math.fma", "arith.negf", "arith.mulf")] == [1, 1, 0]
 
 
+def test_deeply_nested_branch_cycles_still_keep_a_multiply_out():
+    blocks = "".join(f"^b{i}:\ncf.cond_br %t, ^b{max(i - 1, 0)}, ^b{i + 1}\n" for i in range(40))
+    module = parse(f"""func.func @f(%a: f32, %t: i1) {{
+        cf.br ^b0
+        {blocks}^b40:
+        %p = arith.mulf %a, %a : f32
+        cf.br ^last
+        ^last:
+        %r = arith.addf %p, %a : f32
+        cf.cond_br %t, ^last, ^b39
+    }}""")
+    assert [remark.reason for remark in FuseFmaPass().run(module).remarks] == [Reason.LOOP]
+
+
 def test_a_cycle_in_a_graph_region_ends():
     module = parse("""
         %n = arith.negf %n : f32

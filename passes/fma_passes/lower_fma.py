@@ -6,7 +6,7 @@ off keeps an opt-out in force, on tensors and on every back end that obeys the f
 
 from dataclasses import dataclass
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from fma_dialect import PRECISE
@@ -14,7 +14,7 @@ from fma_dialect.ir import FENCE, children, has_hidden_body, op_name
 from fma_dialect.permission import FUSING
 from fma_passes.base import PlannedPass
 from fma_passes.planning.plan import Plan
-from fma_passes.planning.products import exact_source, origins
+from fma_passes.planning.products import exact_source
 from fma_passes.planning.survey import Survey
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import take_flags
@@ -34,7 +34,7 @@ class LowerOptOuts(PlannedPattern[None]):
     def rewrite(self, op: Operation, step: None, rewriter: PatternRewriter) -> None:
         affected = self._inside(op)
         if (source := exact_source(op)) is not None:
-            affected += origins(source, self._seen_behind) + self._consumers(op)
+            affected += self._producers(source) + self._consumers(op)
         for each in affected:
             take_flags(each, FUSING, rewriter)
         if op_name(op) == FENCE:
@@ -50,6 +50,15 @@ class LowerOptOuts(PlannedPattern[None]):
             if not has_hidden_body(each):
                 found += children(each)
         self._seen_inside.update(found)
+        return found
+
+    def _producers(self, value: SSAValue | None) -> list[Operation]:
+        """The exact ops behind `value`, and the op behind them."""
+        found = []
+        while isinstance(value, OpResult) and value not in self._seen_behind:
+            self._seen_behind.add(value)
+            found.append(value.op)
+            value = exact_source(value.op)
         return found
 
     def _consumers(self, op: Operation) -> list[Operation]:

@@ -30,6 +30,8 @@ _NO_LONGER_TRUE = flag_set("nnan", "ninf")
 
 class Split(NamedTuple):
     pin: bool
+    keeps_a_flag: bool
+    """`contract` stays on a pinned multiply, or its strict neighbours would look flagless."""
 
 
 class SplitFma(PlannedPattern[Split]):
@@ -51,7 +53,8 @@ class SplitFma(PlannedPattern[Split]):
         subtracts_product = not minus_c and (minus_a is None) != (minus_b is None)
         if subtracts_product:
             a, b = minus_a.operands[0] if minus_a else a, minus_b.operands[0] if minus_b else b
-        mul = float_op(MulfOp, (a, b), flags, (op,))
+        kept = flags_of(op) & CONTRACT if step.keeps_a_flag and not flags else flags
+        mul = float_op(MulfOp, (a, b), kept, (op,))
         (product,) = mul.results
         product.name_hint = "product"
         if minus_c:
@@ -93,6 +96,7 @@ class UnfuseFmaPass(FloatPass):
         rules = self._rules(survey)
         plan: Plan[Split] = Plan()
         guarded = set() if self.guard == "off" else rounding_error_fmas(survey)
+        mixed = rules.functions_with_strict_ops() if self.pin else set()
         for fma in survey.named(FMA_OP):
             refusal = rules.refusal(CONTRACT, fma, None)
             if not refusal and fma in guarded:
@@ -102,7 +106,7 @@ class UnfuseFmaPass(FloatPass):
             if refusal:
                 plan.refusals.append(refusal)
             else:
-                plan.steps[fma] = Split(self.pin)
+                plan.steps[fma] = Split(self.pin, survey.places[fma.parent].function in mixed)
         return SplitFma(plan, rules)
 
     def _variants(self) -> Iterator[Self]:

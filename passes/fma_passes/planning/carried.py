@@ -11,7 +11,7 @@ from fma_passes.planning.survey import Loop, Survey
 
 LOADS = ("memref.load", "affine.load", "vector.load", "affine.vector_load", "fir.load")
 STORES = ("memref.store", "affine.store", "vector.store", "affine.vector_store", "fir.store")
-_COUNTED_LOOPS = ("scf.for", "affine.for", "fir.do_loop")
+COUNTED_LOOPS = ("scf.for", "affine.for", "fir.do_loop")
 _PURE_PREFIXES = ("arith.", "index.", "affine.apply", "memref.subview")
 
 
@@ -37,7 +37,7 @@ def _in_registers(op: Operation) -> list[Carry]:
         before, after = blocks
         return _handed_on(after, before)
     # Only a reduction that is the innermost loop makes one iteration wait for the last.
-    if name in _COUNTED_LOOPS or (name == GENERIC and reductions(op)[-1:] == [True]):
+    if name in COUNTED_LOOPS or (name == GENERIC and reductions(op)[-1:] == [True]):
         return _handed_on(blocks[0], blocks[0])
     return []
 

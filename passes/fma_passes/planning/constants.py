@@ -5,7 +5,7 @@ import math
 from xdsl.dialects.builtin import AnyFloat, BytesAttr, DenseIntOrFPElementsAttr, FloatAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from fma_dialect.ir import BROADCAST, CONSTANT, defined_by, element_type
+from fma_dialect.ir import BROADCAST, CONSTANT, NEG, defined_by, element_type
 
 SPLATS = (BROADCAST, "vector.splat", "tensor.splat", "tt.splat")
 # xDSL cannot print f80 or f128, and some small types lack a sign or a negative zero.
@@ -24,7 +24,12 @@ def _constant_op(value: SSAValue) -> Operation | None:
 
 
 def uniform_value(value: SSAValue) -> float | None:
-    """The number in every lane of a scalar, splat or broadcast constant."""
+    """The number in every lane of a scalar, splat or broadcast constant, or its negation."""
+    if negation := defined_by(value, NEG):
+        number = (
+            None if defined_by(negation.operands[0], NEG) else uniform_value(negation.operands[0])
+        )
+        return None if number is None else -number
     constant = _constant_op(value)
     attribute = constant.get_attr_or_prop("value") if constant else None
     if isinstance(attribute, FloatAttr):

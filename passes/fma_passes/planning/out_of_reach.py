@@ -17,7 +17,7 @@ from fma_dialect.ir import (
     op_name,
 )
 from fma_passes.planning.carried import handed_within
-from fma_passes.planning.guards.layouts import rearranged_from
+from fma_passes.planning.guards.flow import rearranged_from
 from fma_passes.planning.products import exact_source, trace
 from fma_passes.planning.survey import Survey
 from fma_passes.remarks import Reason, Remark

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import DenseArrayBase, VectorType
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from fma_dialect import PRECISE
 from fma_dialect.ir import ABS, ADD, BROADCAST, FENCE, NEG, SHUFFLE, SUB, op_name, operands_of
@@ -96,17 +96,6 @@ def exact_source(op: Operation) -> SSAValue | None:
     if name in MOVES and len(op.results) == 1 and op.operand_types == op.result_types:
         return op.operands[0]
     return None
-
-
-def origins(value: SSAValue, seen: set[SSAValue]) -> list[Operation]:
-    """The exact ops behind `value` and the op behind them, less those of `seen` values."""
-    found = []
-    source: SSAValue | None = value
-    while isinstance(source, OpResult) and source not in seen:
-        seen.add(source)
-        found.append(source.op)
-        source = exact_source(source.op)
-    return found
 
 
 def _through(op: Operation, view: View) -> View:

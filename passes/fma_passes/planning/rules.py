@@ -7,6 +7,8 @@ from fma_dialect.permission import CONTRACT, NONE, Flags, flags_of, has_rounding
 from fma_passes.planning.survey import Survey
 from fma_passes.remarks import Reason, Remark
 
+_ROUNDING = (ADD, SUB, MUL, DIV, SQRT, RSQRT, FMA_OP)
+
 
 class Rules:
     def __init__(self, survey: Survey, assumed: Flags | None, types: frozenset[str]) -> None:
@@ -14,11 +16,17 @@ class Rules:
         self._assumed = assumed
         self._types = types
         # Read now: rewriting changes which flags a function has.
-        rounding = (ADD, SUB, MUL, DIV, SQRT, RSQRT, FMA_OP) if assumed is None else ()
-        flagged_blocks = {
-            op.parent for name in rounding for op in survey.named(name) if flags_of(op)
-        }
-        self._flagged_functions = {survey.places[block].function for block in flagged_blocks}
+        self._flagged_functions = self._functions(flagged=True) if assumed is None else set()
+
+    def _functions(self, *, flagged: bool) -> set[Operation]:
+        """Those in which some op that rounds has flags, or has none."""
+        ops = (op for name in _ROUNDING for op in self.survey.named(name))
+        blocks = {op.parent for op in ops if bool(flags_of(op)) == flagged}
+        return {self.survey.places[block].function for block in blocks}
+
+    def functions_with_strict_ops(self) -> set[Operation]:
+        """Those where `auto` would start to fuse if the other ops lost their flags."""
+        return self._functions(flagged=True) & self._functions(flagged=False)
 
     def refusal(self, needed: Flags, op: Operation, partner: Operation | None) -> Remark | None:
         """Why `op` may not be rewritten with `partner`, as they stand now, or None if it may."""

@@ -18,6 +18,8 @@ _RUNS_AT_MOST_ONCE = frozenset(
         "memref.alloca_scope",
     }
 )
+# Each level costs a search. Deeper than this, every block counts as a loop of its own.
+_MAX_CYCLE_DEPTH = 16
 
 
 @dataclass(eq=False)
@@ -102,13 +104,17 @@ class Survey:
         from fma_dialect.control_flow import branch_graph
 
         blocks = list(region.blocks)
-        pending = [(branch_graph(region), place.loop)]
+        pending = [(branch_graph(region), place.loop, 1)]
         while pending:
-            graph, outer = pending.pop()
+            graph, outer, depth = pending.pop()
             for cycle in networkx.strongly_connected_components(graph):
                 entries = [n for n in cycle if not cycle.issuperset(graph.predecessors(n))]
                 header = min(entries or cycle)
                 if len(cycle) == 1 and not graph.has_edge(header, header):
+                    continue
+                if depth > _MAX_CYCLE_DEPTH:
+                    for n in cycle:
+                        self.places[blocks[n]] = Place(place.function, Loop(outer, None))
                     continue
                 inner = Place(place.function, Loop(outer, None))
                 self.places.update((blocks[n], inner) for n in cycle)
@@ -117,4 +123,4 @@ class Survey:
                     (n, after) for n in cycle for after in graph[n] if after in cycle
                 )
                 body.remove_edges_from(list(body.in_edges(header)))
-                pending.append((body, inner.loop))
+                pending.append((body, inner.loop, depth + 1))

@@ -10,11 +10,12 @@ from xdsl.dialects.builtin import (
     NoneAttr,
     UnknownLoc,
 )
+from xdsl.dialects.utils import FastMathAttrBase
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from fma_dialect.ir import ABS, CONSTANT, NEG, defined_by, simple_op
-from fma_dialect.permission import Flags, flags_attribute, flags_of
+from fma_dialect.permission import Flags, flags_attribute
 from fma_passes.planning.constants import SPLATS
 
 _NOT_DISCARDABLE = ("op_name__", "fastmath")
@@ -83,9 +84,11 @@ def discard(unused: Operation, rewriter: PatternRewriter) -> None:
 
 
 def take_flags(op: Operation, flags: Flags, rewriter: PatternRewriter) -> None:
-    if flags & flags_of(op):
-        op.properties["fastmath"] = flags_attribute(flags_of(op) - flags)
-        rewriter.notify_op_modified(op)
+    for name in ("fastmath", "fastmathFlags"):  # The second is the llvm dialect's.
+        attribute = op.properties.get(name)
+        if isinstance(attribute, FastMathAttrBase) and flags & attribute.data:
+            op.properties[name] = type(attribute)(attribute.data - flags)
+            rewriter.notify_op_modified(op)
 
 
 def is_unused(op: Operation) -> bool:

@@ -47,7 +47,9 @@ class FmaOperands:
         # -(a*b)  =>  (-a) * b
         if view.negated ^ (not view.absolute and a_negated != b_negated):
             side = max((0, 1), key=lambda side: self._ease_of_negating(pair[side], need))
-            pair[side] = modifiers.signed(pair[side], True, need)
+            positive, pair[side] = pair[side], modifiers.signed(pair[side], True, need)
+            if view.absolute and positive not in pair:
+                erase_orphans([positive], need.rewriter)
         # swizzle(a*b)  =>  swizzle(a) * swizzle(b)
         for relayout in view.relayouts:
             pair = [modifiers.relaid(factor, relayout, need) for factor in pair]

@@ -173,3 +173,16 @@ func.func @absolute_constant(%a: f32, %c: f32) -> f32 {
   %r = arith.addf %m, %c : f32
   return %r : f32
 }
+
+// CHECK-LABEL: @negative_absolute_constant(
+// CHECK-NEXT: %neg = arith.constant -2.000000e+00 : f32
+// CHECK-NEXT: %abs = math.absf %a : f32
+// CHECK-NEXT: %r = math.fma %neg, %abs, %c : f32
+// CHECK-NEXT: return %r : f32
+func.func @negative_absolute_constant(%a: f32, %c: f32) -> f32 {
+  %k = arith.constant -2.0 : f32
+  %p = arith.mulf %k, %a : f32
+  %m = math.absf %p : f32
+  %r = arith.subf %c, %m : f32
+  return %r : f32
+}

@@ -155,3 +155,15 @@ func.func @stays_outside_the_loop(%x: f32) -> f32 {
   }
   return %sum : f32
 }
+
+// CHECK-LABEL: @negated_one(
+// CHECK-NEXT: %rsqrt = math.rsqrt %x : f32
+// CHECK-NEXT: %r = arith.negf %rsqrt : f32
+// CHECK-NEXT: return %r : f32
+func.func @negated_one(%x: f32) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %k = arith.negf %one : f32
+  %s = math.sqrt %x : f32
+  %r = arith.divf %k, %s : f32
+  return %r : f32
+}

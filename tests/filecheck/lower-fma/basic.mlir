@@ -36,3 +36,11 @@ func.func @around(%a: f32, %b: f32) -> f32 attributes {fma.precise} {
   %r = arith.addf %p, %a fastmath<contract> : f32
   return %r : f32
 }
+
+// CHECK-LABEL: @llvm_dialect(
+// CHECK-NEXT: %r = llvm.fadd %a, %a : f32
+// CHECK-NEXT: return %r : f32
+func.func @llvm_dialect(%a: f32) -> f32 {
+  %r = llvm.fadd %a, %a {fastmathFlags = #llvm.fastmath<contract>, fma.precise} : f32
+  return %r : f32
+}

@@ -7,12 +7,14 @@ from enum import StrEnum
 
 from xdsl.ir import Operation
 
-from fma_dialect.ir import FMA_OP, MUL, op_name
+from fma_dialect.ir import FMA_OP
 from fma_passes.planning.guards.cancellation import cancelling_adds
 from fma_passes.planning.guards.differences import Differences
 from fma_passes.planning.guards.fingerprints import Fingerprints
+from fma_passes.planning.guards.flow import product_behind
 from fma_passes.planning.guards.maxima import Maxima
-from fma_passes.planning.products import Product, Site, origins
+from fma_passes.planning.products import Product, Site, View
+from fma_passes.planning.signs import Signs
 from fma_passes.planning.survey import Survey
 
 LEVELS = ("known", "products", "off")
@@ -36,8 +38,14 @@ def guarded_adds(survey: Survey, products: list[Product], level: str) -> dict[Op
     for product in products:
         for site in product.sites:
             terms.setdefault(site.add, []).append((product.mul, site))
+    # The other operand may be a product that cannot fuse, such as one in Fortran's parentheses.
+    signs = Signs()
+    for add, at_add in terms.items():
+        site = at_add[0][1]
+        if len(at_add) == 1 and (behind := product_behind(site.other, signs)):
+            at_add.append((behind[0], Site(add, 1 - site.side, View(negated=behind[1]))))
     exact = Fingerprints()
-    for add in cancelling_adds(survey, products, exact):
+    for add in cancelling_adds(survey, [site for at in terms.values() for _, site in at], exact):
         is_direct = len(terms.get(add, ())) == 2 and exact.of(add.results[0]) == 0
         guarded[add] = Guard.EQUAL_PRODUCTS if is_direct else Guard.SPLITTING
     maxima, differences = Maxima(survey), Differences(survey)
@@ -55,10 +63,9 @@ def guarded_adds(survey: Survey, products: list[Product], level: str) -> dict[Op
 
 def rounding_error_fmas(survey: Survey) -> set[Operation]:
     """The FMAs that take a rounded product from the same product, unrounded."""
-    exact = Fingerprints()
+    exact, signs = Fingerprints(), Signs()
     return {
         fma
         for fma in survey.named(FMA_OP)
-        if exact.of(fma.results[0]) == 0
-        and any(op_name(op) == MUL for op in origins(fma.operands[2], set()))
+        if product_behind(fma.operands[2], signs) and exact.of(fma.results[0]) == 0
     }

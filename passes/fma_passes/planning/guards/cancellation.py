@@ -14,7 +14,7 @@ from xdsl.ir import Operation, SSAValue
 from fma_dialect.ir import ADD, FMA_OP, NEG, SUB, defined_by, op_name, operands_of
 from fma_passes.planning.guards.budget import Budget
 from fma_passes.planning.guards.fingerprints import Fingerprints, magnitude
-from fma_passes.planning.products import MOVES, Product, Site
+from fma_passes.planning.products import MOVES, Site
 from fma_passes.planning.survey import Survey
 
 Terms: TypeAlias = frozenset[tuple[int, bool]]
@@ -31,17 +31,16 @@ _SUMMANDS: dict[str, dict[int, bool]] = {
 
 
 def cancelling_adds(
-    survey: Survey, products: list[Product], exact: Fingerprints
+    survey: Survey, all_sites: list[Site], exact: Fingerprints
 ) -> Iterator[Operation]:
     """The adds that take in a product whose copies meet with opposite signs."""
     equal: dict[int, list[tuple[Site, bool]]] = defaultdict(list)
-    products_at = Counter(site.add for product in products for site in product.sites)
-    for product in products:
-        for site in product.sites:
-            if _can_meet_another(site, products_at):
-                term = exact.of(site.term)
-                is_subtracted = _SUMMANDS[op_name(site.add)][site.side]
-                equal[magnitude(term)].append((site, (term != magnitude(term)) != is_subtracted))
+    products_at = Counter(site.add for site in all_sites)
+    for site in all_sites:
+        if _can_meet_another(site, products_at):
+            term = exact.of(site.term)
+            is_subtracted = _SUMMANDS[op_name(site.add)][site.side]
+            equal[magnitude(term)].append((site, (term != magnitude(term)) != is_subtracted))
     budget = Budget(len(survey.order))
     for sites in equal.values():
         if len(sites) > 1:

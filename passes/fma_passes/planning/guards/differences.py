@@ -8,13 +8,13 @@ from functools import cached_property
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from fma_dialect.ir import CONSTANT, DIV, MUL, NEG, POW, RSQRT, SQRT, op_name
+from fma_dialect.ir import CONSTANT, DIV, POW, RSQRT, SQRT, op_name, operands_of
 from fma_passes.planning.constants import uniform_value
-from fma_passes.planning.guards.layouts import rearranged_from
+from fma_passes.planning.guards.flow import factors_of, flowing_into, negated_by, rearranged_from
 from fma_passes.planning.products import Site
 from fma_passes.planning.survey import Survey
 
-_SELECT = "arith.select"
+_UPPER_CLAMPS = ("arith.minimumf", "arith.minnumf")
 _NEED_A_POSITIVE_OPERAND = (SQRT, RSQRT, "math.log", "math.log2", "math.log10", "math.log1p")
 
 
@@ -46,32 +46,32 @@ class Differences:
                 op = current.op if isinstance(current, OpResult) else None
                 name = op_name(op) if op else ""
                 number = uniform_value(current) if name == CONSTANT else None
-                known[current] = name == NEG or (number or 0) < 0
-                sources = _sign_sources(op) if op and name != _SELECT else []
+                known[current] = bool(op and negated_by(op)) or (number or 0) < 0
+                sources = _sign_sources(op) if op else []
                 stack += [(current, sources), *((source, None) for source in sources)]
         return known[value]
 
     @cached_property
     def _must_not_be_negative(self) -> set[SSAValue]:
-        """What reaches a root or a logarithm with its sign. An abs or a clamp makes it safe."""
+        """What reaches a root or a logarithm with its sign. An abs or a maximum makes it safe."""
         survey = self._survey
         roots = [op for op in survey.named(POW) if (uniform_value(op.operands[1]) or 0) % 1 > 0]
         pending = [op.operands[0] for op in (*survey.named(*_NEED_A_POSITIVE_OPERAND), *roots)]
         found: set[SSAValue] = set()
         while pending:
             value = pending.pop()
-            if value not in found and isinstance(value, OpResult):
+            if value not in found:
                 found.add(value)
-                pending += _sign_sources(value.op)
+                pending += flowing_into(value)
+                if isinstance(value, OpResult):
+                    op = value.op
+                    pending += op.operands if op_name(op) in _UPPER_CLAMPS else _sign_sources(op)
         return found
 
 
 def _sign_sources(op: Operation) -> list[SSAValue]:
-    name, operands = op_name(op), list(op.operands)
-    if name in (MUL, DIV, NEG):
-        is_square = len(operands) == 2 and operands[0] is operands[1]
-        return [] if is_square else operands
-    if name == _SELECT:
-        return operands[1:]
-    source = rearranged_from(op)
+    scaled = operands_of(op) if op_name(op) == DIV else factors_of(op)
+    if scaled:
+        return [] if scaled[0] is scaled[1] else list(scaled)
+    source = negated_by(op) or rearranged_from(op)
     return [] if source is None else [source]

@@ -23,7 +23,7 @@ _POLYNOMIALS: dict[str, Callable[..., int]] = {
     NEG: lambda a: -a,
     FMA_OP: lambda a, b, c: a * b + c,
 }
-_IDENTITIES = (FENCE, "hlfir.no_reassoc", "fir.no_reassoc")
+_IDENTITIES = (FENCE, "arith.extf", "arith.truncf", "hlfir.no_reassoc", "fir.no_reassoc")
 # Equal operands give equal results. Two loads of one address count as equal: a store between
 # them could only make a guard refuse too much.
 _REPEATABLE = (

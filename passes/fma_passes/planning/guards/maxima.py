@@ -9,17 +9,24 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import cached_property
 
-from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
-from fma_dialect.ir import ADD, CONSTANT, MUL, NEG, SUB, defined_by, op_name, operands_of
+from fma_dialect.ir import ADD, CONSTANT, MUL, SUB, defined_by, op_name, operands_of
 from fma_passes.planning.carried import LOADS, STORES
 from fma_passes.planning.guards.budget import Budget
 from fma_passes.planning.guards.fingerprints import PRIME, Fingerprints
-from fma_passes.planning.guards.layouts import rearranged_from
+from fma_passes.planning.guards.flow import (
+    SELECT,
+    factors_of,
+    flowing_into,
+    last_operands,
+    negated_by,
+    rearranged_from,
+)
 from fma_passes.planning.products import Site
 from fma_passes.planning.survey import Survey
 
-_EXTREMES = ("arith.maximumf", "arith.maxnumf", "arith.minimumf", "arith.minnumf", "arith.select")
+_EXTREMES = ("arith.maximumf", "arith.maxnumf", "arith.minimumf", "arith.minnumf", SELECT)
 _VECTOR_REDUCTIONS = ("vector.reduction", "vector.multi_reduction")
 _ELEMENTWISE_BODIES = ("linalg.generic", "linalg.reduce", "linalg.map", "tt.reduce")
 _NEVER_EXTREME = (CONSTANT, ADD, SUB)
@@ -45,7 +52,7 @@ def _picks_extreme(op: Operation) -> bool:
     if name in _VECTOR_REDUCTIONS:
         kind = str(op.get_attr_or_prop("kind"))
         return "max" in kind or "min" in kind
-    if name != "arith.select":
+    if name != SELECT:
         return name in _EXTREMES
     condition, *choices = op.operands
     test = condition.owner
@@ -55,13 +62,10 @@ def _picks_extreme(op: Operation) -> bool:
 def _is_plain(value: SSAValue) -> bool:
     """Whether it is clear without a search that this is no maximum."""
     if isinstance(value, OpResult):
-        return op_name(value.op) in _NEVER_EXTREME
+        return op_name(value.op) in _NEVER_EXTREME and negated_by(value.op) is None
     owner = value.owner.parent_op()
-    return owner is not None and owner.name == "func.func"
-
-
-def _last_operands(block: Block | None) -> list[SSAValue]:
-    return list(block.last_op.operands) if block and block.last_op else []
+    is_branched_to = isinstance(value, BlockArgument) and value.block.first_use is not None
+    return owner is not None and owner.name == "func.func" and not is_branched_to
 
 
 class Maxima:
@@ -99,13 +103,11 @@ class Maxima:
                     scaled *= self._prints.of(factor)
                 yield scaled % PRIME
             op = value.op if isinstance(value, OpResult) else None
-            name = op_name(op) if op else ""
-            if op and name == MUL:
-                a, b = op.operands
-                pairs = [(a, b), (b, a)] if len(factors) < _MAX_SCALINGS else []
+            if op and (product := factors_of(op)):
+                pairs = [product, product[::-1]] if len(factors) < _MAX_SCALINGS else []
                 steps = [(x, (*factors, scale), negated, False) for x, scale in pairs]
-            elif op and name == NEG:
-                steps = [(op.operands[0], factors, not negated, is_candidate)]
+            elif op and (positive := negated_by(op)):
+                steps = [(positive, factors, not negated, is_candidate)]
             elif op and _picks_extreme(op):
                 steps = [(operand, factors, negated, True) for operand in op.operands]
             else:
@@ -116,16 +118,8 @@ class Maxima:
 
     def _copies(self, value: SSAValue) -> list[SSAValue]:
         """The values whose numbers may end up in `value` unchanged."""
-        copies = list(self._stored.get(value, ()))
-        if (source := _same_elements(value)) is not None:
-            return [*copies, source]
-        if isinstance(value, OpResult):
-            yields = (_last_operands(region.last_block) for region in value.op.regions)
-            copies += (each[value.index] for each in yields if value.index < len(each))
-        elif isinstance(value, BlockArgument) and self._survey.loop_of(value) is not None:
-            carried, from_end = _last_operands(value.block), value.index - len(value.block.args)
-            copies += carried[from_end:][:1] if -from_end <= len(carried) else ()
-        return copies
+        source = _same_elements(value)
+        return [*self._stored.get(value, ()), *([source] if source else flowing_into(value))]
 
     @cached_property
     def _stored(self) -> dict[SSAValue, list[SSAValue]]:
@@ -136,7 +130,7 @@ class Maxima:
                 stored[store.operands[1]].append(store.operands[0])
         for op in self._survey.named(*_ELEMENTWISE_BODIES):
             if op.regions and not op.results:
-                results = _last_operands(op.regions[0].last_block)
+                results = last_operands(op.regions[0].last_block)
                 for buffer, result in zip(list(op.operands)[::-1], results[::-1], strict=False):
                     stored[buffer].append(result)
         return stored
