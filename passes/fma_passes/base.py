@@ -47,20 +47,37 @@ class PlannedPass(ModulePass, ABC):
         """The settings worth a tuner's try, this one first."""
         yield self
 
+    def _max_rounds(self) -> int:
+        """More than one for a pass whose rewrites can open the way for each other."""
+        return 1
+
     @_collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        self._plan(Survey(op)).carry_out()
+        for _ in range(self._max_rounds()):
+            if not self._plan(Survey(op)).carry_out():
+                break
 
     @_collector_paused()
     def run(self, module: ModuleOp) -> Outcome:
         """Apply the pass, and say whether anything changed and what was decided."""
+        changed, remarks = self._round(module)
+        for _ in range(self._max_rounds() - 1 if changed else 0):
+            again, later = self._round(module)
+            if not again:
+                break
+            rewritten = {remark.op for remark in later if remark.applied}
+            remarks = [remark for remark in remarks if remark.applied or remark.op not in rewritten]
+            remarks += (remark for remark in later if remark.applied)
+        return Outcome(changed, tuple(remarks))
+
+    def _round(self, module: ModuleOp) -> tuple[bool, list[Remark]]:
         survey = Survey(module)
         remarks = list(self._out_of_reach(survey))
         pattern = self._plan(survey)
         changed = pattern.carry_out()
         remarks += pattern.remarks
         remarks.sort(key=lambda r: (survey.order[r.op], survey.order[r.partner or r.op]))
-        return Outcome(changed, tuple(remarks))
+        return changed, remarks
 
     def pattern(self, module: ModuleOp) -> RewritePattern:
         """The pass as a pattern, planned for `module`, to run beside other patterns."""

@@ -37,6 +37,8 @@ from fma_passes.rewriting.fmas import FmaOperands
 from fma_passes.rewriting.modifiers import Need
 from fma_passes.rewriting.pattern import PlannedPattern
 
+_MAX_ROUNDS = 8
+
 
 class Reassociate(PlannedPattern[Regrouping | Distribution]):
     """Matches the last op of a sum, or the multiply of `(x ± 1)*y`."""
@@ -125,6 +127,10 @@ class ReassociateFmaPass(FloatPass):
         super().__post_init__()
         check_choice("guard", self.guard, LEVELS)
         check_limit(self.limit)
+
+    def _max_rounds(self) -> int:
+        # A regrouped sum can end in `+ 1`, and a distributed product frees its rival.
+        return _MAX_ROUNDS if self.limit is None else 1
 
     def _plan(self, survey: Survey) -> Reassociate:
         return Reassociate(self._rules(survey), self.guard, self.limit)

@@ -94,7 +94,10 @@ class RegroupingPlanner:
         for mul in self._survey.named(MUL):
             for option in distributions(mul):
                 add = option.add
-                if add in self._fusions.replaced or add.parent is not mul.parent:
+                takes_product = (
+                    add in self._fusions.replaced and option.x.owner not in self._distributed
+                )
+                if takes_product or add.parent is not mul.parent:
                     continue
                 if not self._guarded.isdisjoint([add, *(site.add for site in trace(mul).sites)]):
                     continue
