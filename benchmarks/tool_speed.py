@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from statistics import mean
 
 from xdsl.parser import Parser
 
@@ -63,11 +64,19 @@ def calls(ops: int) -> str:
 
 
 def pass_seconds(text: str) -> float:
-    def once() -> float:
-        document = Reader(full_context()).parse(Source("input", text))
-        return _timed(lambda: FuseFmaPass().apply(document.ctx, document.module))
+    gc.disable()  # Only to get through the reading sooner.
+    document = Reader(full_context(), verify=False).parse(Source("input", text))
+    gc.enable()
+    return _timed(lambda: FuseFmaPass().apply(document.ctx, document.module))
 
-    return min(once() for _ in range(REPEATS))
+
+def pass_growth(shape: Callable[[int], str]) -> tuple[float, float]:
+    """Ten small runs take as long as one large one, so both see as much of the machine's noise."""
+    small, large = shape(10_000), shape(100_000)
+    pairs = [
+        (mean(pass_seconds(small) for _ in range(10)), pass_seconds(large)) for _ in range(REPEATS)
+    ]
+    return min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
 
 
 def _timed(work: Callable[[], object]) -> float:
@@ -117,11 +126,12 @@ def main() -> None:
         )
     print("from 10,000 to 100,000 ops, the pass takes")
     for shape in shapes:
-        small, large = (pass_seconds(shape(n)) for n in (10_000, 100_000))
+        small, large = pass_growth(shape)
         print(f"  {shape.__name__}: {large / small:.1f} times as long ({large:.1f} s)")
     for name, text in corpora.items():
         parsing = min(_timed(Parser(full_context(), text).parse_module) for _ in range(REPEATS))
-        print(f"on {name}, the pass takes {pass_seconds(text) / parsing:.1%} of xDSL's parser")
+        fusing = min(pass_seconds(text) for _ in range(REPEATS))
+        print(f"on {name}, the pass takes {fusing / parsing:.1%} of xDSL's parser")
 
 
 if __name__ == "__main__":
