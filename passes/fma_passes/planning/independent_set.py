@@ -13,7 +13,7 @@ Graph: TypeAlias = dict[int, set[int]]
 # Work is counted in vertices visited. A shared reserve lets a few hard components be solved
 # exactly, while many of them still take linear time.
 _WORK_PER_VERTEX = 100
-_WORK_RESERVE = 1_500_000
+_WORK_RESERVE = 500_000
 _MAX_BRANCHING_VERTICES = 200
 _ORDERED_VERTICES = 256
 
