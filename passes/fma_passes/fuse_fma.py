@@ -43,11 +43,9 @@ class FuseProduct(PlannedPattern[Fusion]):
 
     def still_holds(self, op: Operation, step: Fusion) -> bool:
         product = trace(op)
-        if step.kills_multiply and not product.dies_with(step.sites):
-            return False
         is_intact = set(step.sites) <= set(product.sites)
         if step.kills_multiply:
-            is_intact &= set(product.chain) <= set(step.chain)
+            is_intact &= product.dies_with(step.sites) and set(product.chain) <= set(step.chain)
         return is_intact and not any(site_refusal(self._rules, op, site) for site in step.sites)
 
     def rewrite(self, op: Operation, step: Fusion, rewriter: PatternRewriter) -> None:

@@ -67,9 +67,10 @@ def _selected(kernels: list[Kernel], args: argparse.Namespace, place: Position) 
         raise refuse(f"no kernel is in {min(missing)}; they are in", (k.function for k in kernels))
     kernels = [kernel for kernel in kernels if not wanted or kernel.function in wanted]
     names = {name for kernel in kernels for name in kernel.inputs.values()}
+    names |= {name.partition("[")[0] for name in names}
     listing = (f"{k.function}({', '.join(k.inputs.values())})" for k in kernels if k.outputs)
     for name, _ in [*args.range, *(given for point in args.at or () for given in point)]:
-        if name is not None and name not in names | {each.partition("[")[0] for each in names}:
+        if name is not None and name not in names:
             raise refuse(f"no input is called '{name}'; the kernels' inputs are", listing)
     if args.at:
         fitting = [kernel for kernel in kernels if kernel.outputs and _points(kernel, args)]

@@ -60,7 +60,8 @@ class FmaOptMain(xDSLOptMain):
 
     def setup_pipeline(self) -> None:
         args = self.args
-        if args.remarks_file == STDIO and (args.output_file or STDIO) == STDIO:
+        self.destination: str = args.output_file or STDIO
+        if args.remarks_file == STDIO and self.destination == STDIO:
             raise InputError(
                 "fma-opt: error: --remarks-file - needs -o, to keep JSON out of the IR"
             )
@@ -94,9 +95,8 @@ class FmaOptMain(xDSLOptMain):
                     print(error, file=sys.stderr)
                     failed = True
         self._report_remarks()
-        destination = args.output_file or STDIO
-        if not failed or destination == STDIO:
-            write_bytes(destination, b"// -----\n".join(outputs))
+        if not failed or self.destination == STDIO:
+            write_bytes(self.destination, b"// -----\n".join(outputs))
         return int(failed)
 
     def _report_remarks(self) -> None:
@@ -144,7 +144,7 @@ class FmaOptMain(xDSLOptMain):
         elif args.print_op_generic:
             output = document.in_generic_form(args.via, debuginfo=args.print_debuginfo)
         else:
-            wants_text = (args.output_file or STDIO) == STDIO or args.output_file.endswith(".mlir")
+            wants_text = self.destination == STDIO or self.destination.endswith(".mlir")
             output = document.in_users_form(
                 debuginfo=args.print_debuginfo, allow_bytecode=not wants_text
             )

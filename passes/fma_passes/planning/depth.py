@@ -36,6 +36,7 @@ def path_savings(survey: Survey, offers: Mapping[Product, Iterable[Site]]) -> di
     }
     carried = set(ready)
     offered = {(site.add, site.side): p for p, sites in offers.items() for site in sites}
+    contested = {add for add, side in offered if side == 0 and (add, 1) in offered}
     savings = dict.fromkeys(offers, 0)
 
     def finish(op: Operation) -> int:
@@ -48,11 +49,10 @@ def path_savings(survey: Survey, offers: Mapping[Product, Iterable[Site]]) -> di
         product = offered.get((op, times.index(latest)))
         if product is None or times[0] == times[1]:
             return latest + 1
-        if (op, 0) in offered and (op, 1) in offered:
+        if op in contested:
             savings[product] += late if latest >= late else 1
         return latest
 
-    contested = [add for add, side in offered if side == 0 and (add, 1) in offered]
     for op in _leading_to(survey, contested):
         time = finish(op)
         if time:

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.ir import walk
-from fma_tools.text.external import DEBUGINFO, GENERIC, Tool, conversion_advice, find_tool
+from fma_tools.text.external import DEBUGINFO, Tool, conversion_advice, find_tool, generic_flags
 from fma_tools.text.files import encode
 from fma_tools.text.layout import Layout
 from fma_tools.text.locations import origin
@@ -113,8 +113,7 @@ class Document:
     def through(self, tool: Tool, *arguments: str, located: bool) -> bytes:
         """What the tool makes of the module, in generic form."""
         text = self.text(generic=self.roughly_read_op() is None, debuginfo=located)
-        flags = (GENERIC, DEBUGINFO) if located else (GENERIC,)
-        return tool.convert(Source(self.source.name, text), *arguments, *flags)
+        return tool.convert(Source(self.source.name, text), *arguments, *generic_flags(located))
 
     def in_users_form(self, *, debuginfo: bool = False, allow_bytecode: bool = False) -> bytes:
         data = encode(self.text(debuginfo=debuginfo or (self.has_locations and bool(self.tool))))

@@ -32,10 +32,13 @@ def find_tool(chosen: str | None) -> "Tool | None":
     return Tool(name) if name else None
 
 
+def generic_flags(with_locations: bool) -> tuple[str, ...]:
+    return (GENERIC, DEBUGINFO) if with_locations else (GENERIC,)
+
+
 def conversion_advice(path: str, with_locations: bool) -> str:
     source = "-" if path == "<stdin>" else f"./{path}" if path.startswith("-") else path
-    flags = [GENERIC, DEBUGINFO] if with_locations else [GENERIC]
-    command = shlex.join(["mlir-opt", *flags, source, "-o", "generic.mlir"])
+    command = shlex.join(["mlir-opt", *generic_flags(with_locations), source, "-o", "generic.mlir"])
     return f"note: name a tool that reads this file with --via, or convert it first: {command}"
 
 

@@ -72,9 +72,8 @@ class Reader:
         tool, located = external.find_tool(self.via), external.has_locations(source.text)
         if tool is None:
             raise type(error)(f"{error}\n{external.conversion_advice(source.name, located)}")
-        flags = (GENERIC, DEBUGINFO) if located else (GENERIC,)
         try:
-            generic = tool.convert(source, *flags)
+            generic = tool.convert(source, *external.generic_flags(located))
         except InputError as refusal:
             raise type(error)(str(refusal)) from None
         document = replace(self.parse_generic(source.name, generic), has_locations=located)

@@ -11,9 +11,10 @@ from typing import TypeAlias
 
 from xdsl.ir import Operation, SSAValue
 
-from fma_dialect.ir import ADD, FMA_OP, NEG, SUB, defined_by, op_name, operands_of
+from fma_dialect.ir import ADD, FENCE, FMA_OP, NEG, SUB, defined_by, op_name, operands_of
 from fma_passes.planning.guards.budget import Budget
 from fma_passes.planning.guards.fingerprints import Fingerprints, magnitude
+from fma_passes.planning.guards.flow import PARENTHESES
 from fma_passes.planning.products import MOVES, Site
 from fma_passes.planning.survey import Survey
 
@@ -26,7 +27,7 @@ _SUMMANDS: dict[str, dict[int, bool]] = {
     SUB: {0: False, 1: True},
     NEG: {0: True},
     FMA_OP: {2: False},
-    **{name: {0: False} for name in (*MOVES, "fma.fence", "hlfir.no_reassoc", "fir.no_reassoc")},
+    **{name: {0: False} for name in (*MOVES, FENCE, *PARENTHESES)},
 }
 
 

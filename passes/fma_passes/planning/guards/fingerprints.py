@@ -12,6 +12,7 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from fma_dialect.ir import ABS, ADD, CONSTANT, FENCE, FMA_OP, MUL, NEG, SUB, op_name, operands_of
 from fma_passes.planning.carried import LOADS
 from fma_passes.planning.constants import uniform_value
+from fma_passes.planning.guards.flow import PARENTHESES
 from fma_passes.planning.products import MOVES, exact_source
 
 PRIME = 2**61 - 1
@@ -23,7 +24,7 @@ _POLYNOMIALS: dict[str, Callable[..., int]] = {
     NEG: lambda a: -a,
     FMA_OP: lambda a, b, c: a * b + c,
 }
-_IDENTITIES = (FENCE, "arith.extf", "arith.truncf", "hlfir.no_reassoc", "fir.no_reassoc")
+_IDENTITIES = (FENCE, "arith.extf", "arith.truncf", *PARENTHESES)
 # Equal operands give equal results. Two loads of one address count as equal: a store between
 # them could only make a guard refuse too much.
 _REPEATABLE = (

@@ -9,11 +9,12 @@ from fma_passes.planning.products import exact_source
 from fma_passes.planning.signs import Signs
 
 SELECT = "arith.select"
+PARENTHESES = ("fir.no_reassoc", "hlfir.no_reassoc")
 _MAX_STEPS = 16
 _REARRANGING = frozenset(
     {
         *SPLATS,
-        *("arith.extf", "arith.truncf", "fir.convert", "fir.no_reassoc", "hlfir.no_reassoc"),
+        *("arith.extf", "arith.truncf", "fir.convert", *PARENTHESES),
         *("vector.transpose", "vector.shape_cast", "vector.extract"),
         *("vector.extract_strided_slice", "vector.transfer_read", "vector.transfer_write"),
         *("tensor.extract", "tensor.extract_slice", "tensor.expand_shape", "tensor.collapse_shape"),
