@@ -10,6 +10,7 @@ from fma_dialect.ir import op_name
 from fma_tools.numerics.compare import Comparison, Event, Example, Finding
 from fma_tools.numerics.formats import Array
 from fma_tools.text.document import Document
+from fma_tools.text.printable import printable
 
 FORMAT = 1
 Record: TypeAlias = dict[str, Any]
@@ -104,7 +105,7 @@ def report(kernels: list[Record], settings: Record) -> Record:
 
 
 def _title(kernel: Record) -> str:
-    return "{function} line {line}".format_map(kernel)
+    return printable("{function} line {line}".format_map(kernel))
 
 
 def _shown(example: Record) -> str:
@@ -174,9 +175,9 @@ def text(full: Record) -> str:
     measured = [kernel for kernel in kernels if kernel["results"]]
     sections = ["\n".join(_table(measured))] if measured else []
     for kernel in kernels:
-        if details := list(_details(kernel)):
+        if details := list(map(printable, _details(kernel))):
             sections.append("\n  ".join([_title(kernel), *details]))
-    unevaluated = sorted({name for kernel in kernels for name in kernel["unevaluated"]})
+    unevaluated = sorted({printable(name) for kernel in kernels for name in kernel["unevaluated"]})
     if unevaluated:
         sections.append("Not evaluated, so their results are inputs: " + ", ".join(unevaluated))
     sections.append(

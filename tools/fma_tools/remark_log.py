@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from xdsl.ir import Operation
@@ -10,6 +11,8 @@ from xdsl.ir import Operation
 from fma_dialect.ir import op_name
 from fma_passes import Remark
 from fma_tools.text.document import Document
+from fma_tools.text.printable import printable
+from fma_tools.text.source import InputError
 
 FORMAT = 1
 
@@ -26,12 +29,23 @@ def _line(record: dict[str, Any]) -> str:
     ]
     notes += [f"from {record['origin']}"] if record["origin"] else []
     text = "{file}:{line}:{column}: remark: {pass}: {message} [{reason}]".format_map(record)
-    return f"{text} ({', '.join(notes)})\n" if notes else f"{text}\n"
+    return printable(f"{text} ({', '.join(notes)})" if notes else text) + "\n"
 
 
 class RemarkLog:
     def __init__(self) -> None:
         self._records: list[dict[str, Any]] = []
+        self._uncounted: set[int] = set()
+
+    @contextmanager
+    def counting_on_success(self) -> Iterator[None]:
+        """Rewrites in a chunk that then fails reach no output, so the summary leaves them out."""
+        start = len(self._records)
+        try:
+            yield
+        except InputError:
+            self._uncounted.update(range(start, len(self._records)))
+            raise
 
     def add(self, pass_name: str, remarks: Iterable[Remark], document: Document) -> None:
         self._records += (
@@ -56,8 +70,9 @@ class RemarkLog:
 
     def summary(self) -> str:
         lines = []
-        for name in dict.fromkeys(record["pass"] for record in self._records):
-            records = [record for record in self._records if record["pass"] == name]
+        counted = [each for index, each in enumerate(self._records) if index not in self._uncounted]
+        for name in dict.fromkeys(record["pass"] for record in counted):
+            records = [record for record in counted if record["pass"] == name]
             refusals = Counter(record["reason"] for record in records if not record["applied"])
             refused = refusals.total()
             lines.append(f"{name}: {len(records) - refused} rewritten, {refused} refused")

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from xdsl.utils.exceptions import ParseError
+from fma_tools.text.printable import masked, printable, printable_lines
 
 _SPLIT_MARKER = re.compile(r"^[ \t]*// -----+[ \t]*$", re.MULTILINE)
 _QUOTED_COLUMNS = 160
 _MAX_MESSAGE = 300
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
 class Position(NamedTuple):
@@ -21,11 +20,14 @@ class Position(NamedTuple):
     column: int = 1
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}"
+        return f"{printable(self.file)}:{self.line}:{self.column}"
 
 
 class InputError(Exception):
-    """A fault in what the user gave us. Its text is the whole diagnostic."""
+    """A fault in what the user gave us. Its text is the whole diagnostic, safe to print."""
+
+    def __str__(self) -> str:
+        return printable_lines(super().__str__())
 
     @classmethod
     def at(cls, position: Position, message: str) -> "InputError":
@@ -34,6 +36,8 @@ class InputError(Exception):
 
 def summary(error: BaseException) -> str:
     """One short line from an error of xDSL's, which may quote a whole module."""
+    from xdsl.utils.exceptions import ParseError  # Some commands never load xDSL.
+
     text = error.msg if isinstance(error, ParseError) else str(error)
     return " ".join(text.split())[:_MAX_MESSAGE] or type(error).__name__
 
@@ -59,7 +63,7 @@ class Source:
         before = min(position.column - 1, _QUOTED_COLUMNS // 2)
         line = self.text[offset - before : offset + _QUOTED_COLUMNS].partition("\n")[0]
         caret = re.sub(r"[^\t]", " ", line[:before]) + "^"
-        return InputError.at(position, _CONTROL.sub("?", f"{message}\n{line}\n{caret}"))
+        return InputError.at(position, f"{message}\n{masked(line)}\n{caret}")
 
     def chunks(self) -> Iterator["Source"]:
         """The parts between `// -----` lines."""

@@ -1,0 +1,28 @@
+"""Making text from an input safe to show, since a terminal obeys control characters."""
+
+import re
+
+# All but tab and newline of C0, DEL and C1; Unicode's line breaks and bidi controls; and the
+# surrogates that stand for bytes that are not UTF-8.
+_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_IN_LINES = re.compile(f"[{_CONTROLS}]")
+_IN_ONE_LINE = re.compile(rf"[\t\n{_CONTROLS}]")
+
+
+def _escape(match: re.Match[str]) -> str:
+    return match[0].encode("unicode_escape").decode()
+
+
+def printable(text: str) -> str:
+    """For a name or a single line, in which a newline could forge another line."""
+    return _IN_ONE_LINE.sub(_escape, text)
+
+
+def printable_lines(text: str) -> str:
+    """Tabs and newlines stay."""
+    return _IN_LINES.sub(_escape, text)
+
+
+def masked(line: str) -> str:
+    """One `?` for each control character, so that a caret below still lines up."""
+    return _IN_LINES.sub("?", line)
