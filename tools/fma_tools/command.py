@@ -4,32 +4,71 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
+from typing import NoReturn, TextIO
 
+from fma_tools.entry import INTERRUPTED
+from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError
 
-_BROKEN_PIPE, _INTERRUPTED = 141, 130
+_BROKEN_PIPE = 141
 
 
 def run_command(work: Callable[[], int], *, bad_input_status: int) -> int:
+    _stand_in_for_closed_streams()
+    prefix = f"{os.path.basename(sys.argv[0])}: error:"
     try:
-        status = work()
-        sys.stdout.flush()
+        try:
+            return work()
+        finally:
+            sys.stdout.flush()  # Also when --help exits.
     except InputError as error:
-        print(error, file=sys.stderr)
-        return bad_input_status
+        _complain(str(error))
     except MemoryError:
-        print(f"{os.path.basename(sys.argv[0])}: error: out of memory", file=sys.stderr)
-        return bad_input_status
+        _complain(f"{prefix} out of memory")
     except OSError as error:
-        # Python flushes stdout again at exit, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         if isinstance(error, BrokenPipeError):
+            _discard(sys.stderr)
             return _BROKEN_PIPE
-        print(f"{os.path.basename(sys.argv[0])}: error: {error}", file=sys.stderr)
-        return bad_input_status
+        _complain(f"{prefix} {printable(str(error))}")
     except KeyboardInterrupt:
-        return _INTERRUPTED
-    return status
+        return INTERRUPTED
+    return bad_input_status
+
+
+def _stand_in_for_closed_streams() -> None:
+    """Python leaves such a stream None, and the next file to be opened would take its number.
+
+    Stdin and stdout are opened the wrong way round, so that using one is an ordinary error.
+    """
+    if sys.stdin is None:
+        sys.stdin = os.fdopen(os.open(os.devnull, os.O_WRONLY))
+    if sys.stdout is None:
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    if sys.stderr is None:
+        sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w", errors="backslashreplace")
+
+
+def _complain(message: str) -> None:
+    try:
+        print(message, file=sys.stderr)
+    except OSError:
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Python flushes the stream again at exit, and would complain and change the status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def escape_usage_errors(parser: argparse.ArgumentParser) -> None:
+    """argparse quotes surplus arguments raw, and a glob can put any file name among them."""
+    fail = parser.error
+
+    def error(message: str) -> NoReturn:
+        fail(printable(message))
+
+    parser.error = error  # type: ignore[method-assign]
 
 
 def positive_integer(text: str) -> int:

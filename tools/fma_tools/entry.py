@@ -1,9 +1,14 @@
 """The commands' entry points. They tune the interpreter first, which speeds up imports too."""
 
 import gc
+import os
+import signal
 import sys
+from collections.abc import Callable
 from importlib import import_module
+from types import FrameType
 
+INTERRUPTED = 130
 # xDSL takes about a dozen frames for each level of nesting.
 _RECURSION_LIMIT = 20_000
 
@@ -14,11 +19,29 @@ def prepare_interpreter() -> None:
     gc.set_threshold(1_000_000, 10, 10)
 
 
+def _on_interrupt(handler: Callable[[int, FrameType | None], object]) -> None:
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # As it is in a background job.
+        signal.signal(signal.SIGINT, handler)
+
+
+def _exit_at_once(*_: object) -> None:
+    os._exit(INTERRUPTED)
+
+
 def _run(command: str) -> int:
+    # An import may swallow KeyboardInterrupt or turn it into another error. Only the work
+    # itself has anything to clean up.
+    _on_interrupt(_exit_at_once)
     prepare_interpreter()
-    status: int = import_module(f"fma_tools.{command}").main()
-    gc.freeze()  # Spares a last collection of the whole IR at exit.
-    return status
+    main: Callable[[], int] = import_module(f"fma_tools.{command}").main
+    try:
+        _on_interrupt(signal.default_int_handler)
+        return main()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    finally:
+        _on_interrupt(_exit_at_once)
+        gc.freeze()  # Spares a last collection of the whole IR at exit.
 
 
 def opt() -> int:

@@ -14,12 +14,14 @@ from tqdm import tqdm
 
 from fma_tools.command import (
     add_pipeline_arguments,
+    escape_usage_errors,
     positive_integer,
     run_command,
 )
 from fma_tools.entry import prepare_interpreter
 from fma_tools.metrics import LABELS, Metrics, measure
 from fma_tools.pipeline import parse_passes, run_passes
+from fma_tools.text.printable import printable
 from fma_tools.text.reader import Reader, full_context
 from fma_tools.text.source import InputError, Position
 
@@ -101,9 +103,10 @@ def _text(rows: Sequence[Row], files: int, unreadable: Sequence[str]) -> Iterato
     if hurt:
         yield "\nhurt most:"
     for metric, row in hurt[:_MOST_HURT]:
-        yield f"  {row.file} {row.function}: {LABELS[metric]} {_change(*row.pair(metric))}"
+        place = printable(f"{row.file} {row.function}")
+        yield f"  {place}: {LABELS[metric]} {_change(*row.pair(metric))}"
     yield f"\nfunctions: {len(rows)}  files: {files}  could not be read: {len(unreadable)}"
-    yield from (f"  {path}" for path in unreadable)
+    yield from (f"  {printable(path)}" for path in unreadable)
 
 
 def _json(rows: Sequence[Row], errors: dict[str, str]) -> dict[str, Any]:
@@ -124,6 +127,7 @@ def _arguments() -> argparse.Namespace:
         description="Compare each function of a corpus before and after a pipeline.",
         epilog="Exit status: 0; 1 for --fail-on-hurt; 2 if a file could not be read.",
     )
+    escape_usage_errors(parser)
     parser.add_argument("paths", nargs="+", metavar="PATH", help="files, or folders of *.mlir")
     add_pipeline_arguments(parser)
     parser.add_argument(
