@@ -22,7 +22,8 @@ from fma_tools.numerics.compare import Comparison, cares_for_signed_zeros, compa
 from fma_tools.numerics.inputs import Samples
 from fma_tools.numerics.kernels import Kernel, paired_kernels
 from fma_tools.pipeline import parse_passes, run_passes
-from fma_tools.text.files import encode, write_bytes
+from fma_tools.text.files import STDIO, check_output, encode, write_bytes
+from fma_tools.text.printable import printable
 from fma_tools.text.reader import Reader, full_context
 from fma_tools.text.source import InputError, Position
 
@@ -60,7 +61,8 @@ def _batches(kernel: Kernel, args: argparse.Namespace) -> Iterator[Samples]:
 
 def _selected(kernels: list[Kernel], args: argparse.Namespace, place: Position) -> list[Kernel]:
     def refuse(message: str, choices: Iterator[str]) -> InputError:
-        return InputError.at(place, f"{message}: {'; '.join(list(dict.fromkeys(choices))[:20])}")
+        listed = "; ".join(list(dict.fromkeys(choices))[:20])
+        return InputError.at(place, printable(f"{message}: {listed}"))
 
     wanted = {"@" + name.removeprefix("@") for name in args.function or ()}
     if missing := wanted - {kernel.function for kernel in kernels}:
@@ -100,6 +102,8 @@ def _failures(record: Record, args: argparse.Namespace) -> list[str]:
 
 def _work() -> int:
     args = parse_arguments()
+    if args.plot:
+        check_output(args.plot, inputs=args.files, outputs=[STDIO])
     if args.plot and find_spec("matplotlib") is None:
         advice = "--plot needs matplotlib; install the extra with: pip install '.[plot]'"
         raise InputError.at(Position(args.plot), advice)
@@ -134,7 +138,7 @@ def _work() -> int:
     if args.plot:
         from fma_tools.numerics.plot import error_plot
 
-        title = f"{before.source.name}: {','.join(args.passes) or after.source.name}"
+        title = printable(f"{before.source.name}: {','.join(args.passes) or after.source.name}")
         write_bytes(args.plot, error_plot(comparisons, title, args.plot[-3:].lower()))
     if any(record["status"] == "harm" or record["failed"] for record in records):
         return HARM

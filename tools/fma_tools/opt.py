@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 import time
+from contextlib import nullcontext
 from importlib.metadata import version
 from io import BytesIO
 from typing import Any
@@ -12,12 +13,13 @@ from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
 from xdsl.xdsl_opt_main import xDSLOptMain
 
 from fma_tools import pass_list
-from fma_tools.command import add_pipeline_arguments, run_command
+from fma_tools.command import add_pipeline_arguments, escape_usage_errors, run_command
 from fma_tools.pipeline import parse_passes, run_pass
 from fma_tools.remark_log import RemarkLog
 from fma_tools.text.document import Document
-from fma_tools.text.files import STDIO, Bytecode, encode, load, write_bytes
+from fma_tools.text.files import STDIO, Bytecode, check_output, encode, is_stdout, load, write_bytes
 from fma_tools.text.lexer import STRING, SUFFIX_ID
+from fma_tools.text.printable import printable
 from fma_tools.text.reader import Reader, SyntaxFault
 from fma_tools.text.source import InputError, Source, summary
 
@@ -44,6 +46,7 @@ class FmaOptMain(xDSLOptMain):
 
     def register_all_arguments(self, arg_parser: argparse.ArgumentParser) -> None:
         super().register_all_arguments(arg_parser)
+        escape_usage_errors(arg_parser)
         arg_parser.usage = "%(prog)s [input_file] [-p PIPELINE] [-o OUTPUT_FILE] [options]"
         arg_parser.formatter_class = argparse.RawDescriptionHelpFormatter
         arg_parser.conflict_handler = "resolve"
@@ -61,10 +64,15 @@ class FmaOptMain(xDSLOptMain):
     def setup_pipeline(self) -> None:
         args = self.args
         self.destination: str = args.output_file or STDIO
-        if args.remarks_file == STDIO and self.destination == STDIO:
-            raise InputError(
-                "fma-opt: error: --remarks-file - needs -o, to keep JSON out of the IR"
-            )
+        self.input: str = args.input_file or STDIO
+        check_output(self.destination)
+        if args.remarks_file:
+            if is_stdout(args.remarks_file) and is_stdout(self.destination):
+                raise InputError(
+                    f"fma-opt: error: --remarks-file {printable(args.remarks_file)} needs -o, "
+                    "to keep JSON out of the IR"
+                )
+            check_output(args.remarks_file, inputs=[self.input], outputs=[self.destination])
         self.passes = parse_passes(args.passes)
         self.log = RemarkLog() if args.remarks or args.remarks_file or args.stats else None
 
@@ -81,12 +89,14 @@ class FmaOptMain(xDSLOptMain):
             implicit_module=not args.no_implicit_module,
             find_positions=self.log is not None,
         )
-        whole = load(args.input_file or STDIO)
+        whole = load(self.input)
         chunks = whole.chunks() if args.split_input_file and isinstance(whole, Source) else [whole]
-        outputs, failed = [], False
+        outputs, failed, any_succeeded = [], False, False
         for chunk in chunks:
             try:
-                outputs.append(self._emit(self._transform(self._read(reader, chunk))))
+                with self.log.counting_on_success() if self.log else nullcontext():
+                    outputs.append(self._emit(self._transform(self._read(reader, chunk))))
+                any_succeeded = True
             except InputError as error:
                 is_syntax = isinstance(error, SyntaxFault)
                 if args.parsing_diagnostics if is_syntax else args.verify_diagnostics:
@@ -95,8 +105,10 @@ class FmaOptMain(xDSLOptMain):
                     print(error, file=sys.stderr)
                     failed = True
         self._report_remarks()
-        if not failed or self.destination == STDIO:
+        if not failed or is_stdout(self.destination):
             write_bytes(self.destination, b"// -----\n".join(outputs))
+        if args.stats and self.log and any_succeeded:
+            sys.stderr.write(self.log.summary())
         return int(failed)
 
     def _report_remarks(self) -> None:
@@ -104,8 +116,6 @@ class FmaOptMain(xDSLOptMain):
             return
         if self.args.remarks:
             sys.stderr.write(self.log.lines())
-        if self.args.stats:
-            sys.stderr.write(self.log.summary())
         if self.args.remarks_file:
             write_bytes(self.args.remarks_file, encode(self.log.json_lines()))
 

@@ -1,14 +1,18 @@
 """Reading an input within its size limit, and writing an output whole or not at all."""
 
+import errno
 import io
 import os
+import re
 import stat
 import sys
 import tempfile
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
+from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError, Position, Source
 
 MAX_MEBIBYTES = 256
@@ -16,6 +20,8 @@ STDIO = "-"
 _BYTECODE_MAGIC = b"ML\xefR"
 # Bytes that are not UTF-8, as in a Latin-1 string or comment, pass through untouched.
 _KEEP_BYTES = "surrogateescape"
+_DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d{1,9})")
+_MAX_LINKS = 40
 
 
 class Bytecode(NamedTuple):
@@ -27,10 +33,10 @@ def load(path: str) -> Source | Bytecode:
     name = "<stdin>" if path == STDIO else path
     limit = MAX_MEBIBYTES << 20
     try:
-        with nullcontext(sys.stdin.buffer) if path == STDIO else open(path, "rb") as stream:
+        with nullcontext(sys.stdin.buffer) if path == STDIO else _open(path, "rb") as stream:
             data = stream.read(limit + 1)
     except OSError as error:
-        raise InputError.at(Position(path), f"cannot read the file: {error.strerror}") from None
+        raise InputError.at(Position(name), f"cannot read the file: {error.strerror}") from None
     if len(data) > limit:
         message = f"the input is larger than the limit of {MAX_MEBIBYTES} MiB"
         raise InputError.at(Position(name), message)
@@ -45,19 +51,102 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", _KEEP_BYTES)
 
 
+def is_stdout(path: str) -> bool:
+    return path == STDIO or _own_descriptor(path) == 1
+
+
+def check_output(path: str, *, inputs: Sequence[str] = (), outputs: Sequence[str] = ()) -> None:
+    """Refuse, before any work, an output that cannot be written or would destroy another file."""
+    with _writing(path):
+        if path != STDIO:
+            _check_writable(path)
+        if (identity := _identity(path, stdio=1)) is None:
+            return
+        clashes = [("input", each) for each in inputs if _identity(each, stdio=0) == identity]
+        # Open descriptors may share a file, as after 2>&1, since neither replaces it.
+        rivals = (each for each in outputs if not (_is_stream(path) and _is_stream(each)))
+        clashes += [("output", each) for each in rivals if _identity(each, stdio=1) == identity]
+    if clashes:
+        role, other = clashes[0]
+        name = f"standard {role}" if other == STDIO else f"the {role} '{printable(other)}'"
+        raise InputError.at(Position(path), f"cannot write the file: it is also {name}")
+
+
 def write_bytes(path: str, data: bytes) -> None:
+    sys.stdout.flush()  # What was printed comes first, whatever name the stream goes by.
     if path == STDIO:
-        sys.stdout.flush()
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
         return
-    try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            Path(path).write_bytes(data)  # A device or a pipe cannot be replaced.
+    with _writing(path):
+        _check_writable(path)
+        if _is_stream(path) or (os.path.exists(path) and not os.path.isfile(path)):
+            # A device, a pipe or a file that someone holds open cannot be replaced.
+            with _open(path, "ab" if _own_descriptor(path) is None else "wb") as stream:
+                stream.write(data)
         else:
-            _replace(Path(os.path.realpath(path)), data)
+            _replace(Path(_resolved(path)), data)
+
+
+@contextmanager
+def _writing(path: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # The reader has had enough, which is no fault in the input.
     except OSError as error:
         raise InputError.at(Position(path), f"cannot write the file: {error.strerror}") from None
+
+
+def _resolved(path: str) -> str:
+    """Like `realpath`, but it stops at a descriptor and keeps a final slash."""
+    for _ in range(_MAX_LINKS):
+        folder, name = os.path.split(path)
+        path = os.path.join(os.path.realpath(folder), name)
+        if _DESCRIPTOR.fullmatch(path) or not os.path.islink(path):
+            break
+        path = os.path.join(os.path.dirname(path), os.readlink(path))
+    return path
+
+
+def _is_stream(path: str) -> bool:
+    return path == STDIO or _DESCRIPTOR.fullmatch(_resolved(path)) is not None
+
+
+def _own_descriptor(path: str) -> int | None:
+    match = _DESCRIPTOR.fullmatch(_resolved(path))
+    if match and (not match["process"] or match["process"] == os.readlink("/proc/self")):
+        return int(match["number"])
+    return None
+
+
+def _open(path: str, mode: str) -> IO[bytes]:
+    """Opening /dev/stdout anew would lose the position and the mode that the shell gave it."""
+    descriptor = _own_descriptor(path)
+    return open(path, mode) if descriptor is None else open(descriptor, mode, closefd=False)
+
+
+def _identity(path: str, *, stdio: int) -> tuple[int, int] | str | None:
+    """The same for all names of one file. None for a device, which any number may share."""
+    if path != STDIO and not os.path.exists(path):
+        return _resolved(path)
+    status = os.stat(stdio if path == STDIO else path)
+    is_file = stat.S_ISREG(status.st_mode) or stat.S_ISFIFO(status.st_mode)
+    return (status.st_dev, status.st_ino) if is_file else None
+
+
+def _check_writable(path: str) -> None:
+    if os.path.basename(_resolved(path)) in ("", ".", "..") or os.path.isdir(path):
+        raise OSError(errno.EISDIR, "the name is that of a folder")
+    try:
+        mode = os.stat(path).st_mode
+    except FileNotFoundError:
+        if _is_stream(path) or not os.path.isdir(os.path.dirname(path) or "."):
+            raise
+        return
+    # Renaming over a file needs no right to it, and `access` lets root write anything.
+    if not _is_stream(path) and not (mode & 0o222 and os.access(path, os.W_OK)):
+        raise OSError(errno.EACCES, "it is read-only")
 
 
 def _replace(target: Path, data: bytes) -> None:
