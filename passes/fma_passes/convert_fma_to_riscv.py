@@ -1,6 +1,7 @@
 """`convert-fma-to-riscv`: lower `math.fma` and `math.rsqrt` for xDSL's RISC-V back end.
 
 It also lowers the f64 negations that are left, for which xDSL would use the f32 instruction.
+Every instruction here computes one lane, so none goes where lanes are, or may later be, packed.
 """
 
 import math
@@ -8,13 +9,14 @@ from dataclasses import dataclass
 
 from xdsl.dialects import rv32
 from xdsl.dialects.arith import ConstantOp
-from xdsl.dialects.builtin import FloatAttr, UnrealizedConversionCastOp, f32, f64
+from xdsl.dialects.builtin import FloatAttr, UnrealizedConversionCastOp, f16, f32, f64
 from xdsl.dialects.riscv import ops as riscv
 from xdsl.dialects.riscv.abstract_ops import RdRsRsRsFloatOperation
 from xdsl.dialects.riscv.registers import Registers
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
+from xdsl.utils.exceptions import PassFailedException
 
 from fma_dialect.ir import FMA_OP, NEG, RSQRT, op_name
 from fma_dialect.permission import has_rounding_mode
@@ -22,7 +24,7 @@ from fma_dialect.riscv import FNMAddDOp, FNMSubDOp, FSgnJNDOp, FSqrtDOp
 from fma_passes.base import PlannedPass
 from fma_passes.planning.constants import uniform_value
 from fma_passes.planning.plan import Plan
-from fma_passes.planning.signs import Signs
+from fma_passes.planning.signs import Signs, negation_of
 from fma_passes.planning.survey import Survey
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import erase_orphans, supplant
@@ -39,16 +41,19 @@ _INSTRUCTIONS: dict[tuple[Attribute, bool, bool], type[RdRsRsRsFloatOperation]] 
     (f64, True, False): FNMSubDOp,
     (f64, True, True): FNMAddDOp,
 }
+_LOOPS_FIRST = "run convert-linalg-to-loops or convert-memref-stream-to-loops first"
 
 
-class LowerToRiscv(PlannedPattern[None]):
-    """Matches a `math.fma`, a `math.rsqrt` or an f64 `arith.negf`."""
+class LowerToRiscv(PlannedPattern[str | None]):
+    """Matches a `math.fma`, a `math.rsqrt` or an `arith.negf`. A step is an error, or None."""
 
-    def __init__(self, plan: Plan[None]) -> None:
+    def __init__(self, plan: Plan[str | None]) -> None:
         super().__init__(plan)
         self._signs = Signs()
 
-    def rewrite(self, op: Operation, step: None, rewriter: PatternRewriter) -> None:
+    def rewrite(self, op: Operation, step: str | None, rewriter: PatternRewriter) -> None:
+        if step is not None:
+            raise PassFailedException(step)
         name, (type_,), former_operands = op_name(op), op.result_types, list(op.operands)
         if op.parent is None:
             return
@@ -97,6 +102,40 @@ def _reciprocal_root(source: Operation, type_: Attribute) -> list[Operation]:
     return [integer, wide_one, wide_root, riscv.FDivDOp(wide_one, wide_root)]
 
 
+def _may_be_packed(op: Operation) -> bool:
+    """Whether `op` is in a body whose arguments `memref-stream-legalize` would make vectors."""
+    block = op.parent
+    while block is not None and (owner := block.parent_op()) is not None:
+        name = op_name(owner)
+        is_body = name.startswith("linalg.") or name == "memref_stream.generic"
+        if is_body and any(argument.type in (f16, f32) for argument in block.args):
+            return True
+        block = owner.parent
+    return False
+
+
+def _obstacle(op: Operation) -> str | None:
+    """Why a scalar instruction cannot stand for `op`, and the way out."""
+    # `memref-stream-legalize` packs an FMA's operands and leaves its result a scalar.
+    for type_ in (*op.operand_types, *op.result_types):
+        if type_ not in (f32, f64):
+            way_out = "run unfuse-fma first" if op_name(op) == FMA_OP else "compute it on those"
+            return f"the type is {type_}, and only scalar f32 and f64 are lowered; {way_out}"
+    if _may_be_packed(op):
+        return f"xDSL's Snitch lowering would pack several lanes in a register here; {_LOOPS_FIRST}"
+    return None
+
+
+def _goes_with_its_fmas(negation: Operation) -> bool:
+    """Whether each user is an FMA that `unfuse-fma` would split into a plain subtraction."""
+    return all(
+        op_name(use.operation) == FMA_OP
+        and [each for each in map(negation_of, use.operation.operands) if each] == [negation]
+        and _obstacle(use.operation) is not None
+        for use in negation.results[0].uses
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class ConvertFmaToRiscvPass(PlannedPass):
     """Lower math.fma and math.rsqrt to RISC-V; run it before convert-arith-to-riscv."""
@@ -104,15 +143,22 @@ class ConvertFmaToRiscvPass(PlannedPass):
     name = "convert-fma-to-riscv"
 
     def _plan(self, survey: Survey) -> LowerToRiscv:
-        plan: Plan[None] = Plan()
+        plan: Plan[str | None] = Plan()
+        negations = {op: _obstacle(op) for op in survey.named(NEG)}
+        # xDSL stops at an FMA that is left, but takes any negation for one f32. So that is an
+        # error, and comes before any change.
+        for op, obstacle in negations.items():
+            if obstacle and not _goes_with_its_fmas(op):
+                plan.steps[op] = f"xDSL would miscompile an {NEG}: {obstacle}"
         for op in survey.named(FMA_OP, RSQRT):
             if has_rounding_mode(op):
                 plan.refusals.append(Remark(Reason.ROUNDING_MODE, op))
-            elif op.result_types[0] not in (f32, f64):
-                detail = "only scalar f32 and f64 have an instruction; run unfuse-fma on the rest"
-                plan.refusals.append(Remark(Reason.UNSUPPORTED, op, detail=detail))
+            elif obstacle := _obstacle(op):
+                plan.refusals.append(Remark(Reason.UNSUPPORTED, op, detail=obstacle))
             else:
                 plan.steps[op] = None
         # Last, so that the FMAs have taken the negations that they can.
-        plan.steps.update((op, None) for op in survey.named(NEG) if op.result_types[0] == f64)
+        for op, obstacle in negations.items():
+            if not obstacle and op.result_types[0] == f64:
+                plan.steps[op] = None
         return LowerToRiscv(plan)
