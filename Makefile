@@ -8,7 +8,7 @@ demo: .venv/.run
 
 test: .venv/.test
 	$(BIN)/lit -sv tests/filecheck
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

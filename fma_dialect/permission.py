@@ -27,7 +27,8 @@ _ROUNDING_MODES = frozenset({"roundingmode", "rounding_mode"})
 
 
 def flags_of(op: Operation) -> Flags:
-    attribute = op.properties.get("fastmath")
+    # Custom syntax may give the flags in the attribute dictionary, which MLIR then obeys.
+    attribute = op.attributes.get("fastmath") or op.properties.get("fastmath")
     return attribute.data if isinstance(attribute, FastMathFlagsAttr) else NONE
 
 

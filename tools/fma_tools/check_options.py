@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 
-from fma_tools.command import add_pipeline_arguments, positive_integer
+from fma_tools.command import add_pipeline_arguments, escape_usage_errors, positive_integer
 
 FAILURES = ("new-nan", "new-inf", "sign-flip", "lost-zero", "less-accurate", "change")
 MAX_SAMPLES = 10_000_000
@@ -66,6 +66,7 @@ def parse_arguments() -> argparse.Namespace:
         epilog="Exit status: 0 for no harm; 1 for harm, or a limit passed; "
         "2 for bad input, or a change that could not be checked.",
     )
+    escape_usage_errors(parser)
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="the input, or the two files to compare")
     add_pipeline_arguments(parser)

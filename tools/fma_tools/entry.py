@@ -2,6 +2,7 @@
 
 import gc
 import os
+import resource
 import signal
 import sys
 from collections.abc import Callable
@@ -11,12 +12,26 @@ from types import FrameType
 INTERRUPTED = 130
 # xDSL takes about a dozen frames for each level of nesting.
 _RECURSION_LIMIT = 20_000
+_HEADROOM_BYTES, _PROBE_SECONDS = 40 << 20, 0.01
 
 
 def prepare_interpreter() -> None:
     sys.setrecursionlimit(_RECURSION_LIMIT)
     # IR is many small objects that all stay alive, so frequent collections find nothing.
     gc.set_threshold(1_000_000, 10, 10)
+
+
+def _keep_headroom() -> None:
+    """Under a memory cap, run out early: Python aborts if it has no room to raise MemoryError."""
+
+    def probe(*_: object) -> None:
+        bytes(_HEADROOM_BYTES)  # Its pages are never touched.
+        signal.setitimer(signal.ITIMER_VIRTUAL, _PROBE_SECONDS)
+
+    caps = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    if any(cap != resource.RLIM_INFINITY for cap in caps):
+        signal.signal(signal.SIGVTALRM, probe)
+        signal.setitimer(signal.ITIMER_VIRTUAL, _PROBE_SECONDS)
 
 
 def _on_interrupt(handler: Callable[[int, FrameType | None], object]) -> None:
@@ -36,11 +51,13 @@ def _run(command: str) -> int:
     main: Callable[[], int] = import_module(f"fma_tools.{command}").main
     try:
         _on_interrupt(signal.default_int_handler)
+        _keep_headroom()
         return main()
     except KeyboardInterrupt:
         return INTERRUPTED
     finally:
         _on_interrupt(_exit_at_once)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         gc.freeze()  # Spares a last collection of the whole IR at exit.
 
 

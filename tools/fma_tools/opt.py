@@ -14,6 +14,7 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 
 from fma_tools import pass_list
 from fma_tools.command import add_pipeline_arguments, escape_usage_errors, run_command
+from fma_tools.foreign import as_in_xdsl_opt, check_for_target, errors_reported
 from fma_tools.pipeline import parse_passes, run_pass
 from fma_tools.remark_log import RemarkLog
 from fma_tools.text.document import Document
@@ -143,13 +144,18 @@ class FmaOptMain(xDSLOptMain):
     def _emit(self, document: Document) -> bytes:
         args = self.args
         if args.target != "mlir":
-            try:
+            check_for_target(
+                document, args.target, allow_unregistered=args.allow_unregistered_dialect
+            )
+            failure = f"cannot emit {args.target}"
+            with errors_reported(document, failure), as_in_xdsl_opt(document, args.target):
                 return encode(self.output_resulting_program(document.module))
-            except Exception as error:  # Any installed target may run here.
-                message = f"cannot emit {args.target}: {summary(error)}"
-                raise document.error(document.module, message) from None
         if args.print_no_properties:
             options = {"generic": args.print_op_generic, "debuginfo": args.print_debuginfo}
+            if args.print_op_generic and (rough := document.roughly_read_op()):
+                raise document.error(
+                    rough, f"xDSL cannot give '{rough.name}' exactly in generic form"
+                )
             output = encode(document.text(no_properties=True, **options))
         elif args.print_op_generic:
             output = document.in_generic_form(args.via, debuginfo=args.print_debuginfo)

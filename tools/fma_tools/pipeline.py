@@ -8,14 +8,15 @@ from dataclasses import replace
 from xdsl.passes import ModulePass
 from xdsl.universe import Universe
 from xdsl.utils.arg_spec import parse_pipeline
-from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
+from xdsl.utils.exceptions import ArgSpecParseError
 
 from fma_passes.base import PlannedPass
+from fma_tools.foreign import as_in_xdsl_opt, errors_reported
 from fma_tools.remark_log import RemarkLog
 from fma_tools.text.document import Document
 from fma_tools.text.external import Tool, find_tool
 from fma_tools.text.reader import Reader
-from fma_tools.text.source import Source, summary
+from fma_tools.text.source import Source
 
 _OURS_TO_SET = ("allow-unregistered-dialect", "mlir-print-op-generic", "mlir-print-debuginfo")
 _QUOTED = r'"(?:[^"\\]|\\.)*+"|\[[^\]]*+\]'
@@ -52,16 +53,15 @@ def run_pass(
     """The document is changed in place, unless an outside tool makes a new one."""
     if pass_.name == "mlir-opt":
         return _run_mlir_opt(pass_, document)
-    try:
-        if log is not None and isinstance(pass_, PlannedPass):
+    with errors_reported(document, f"{pass_.name} failed"):
+        if not isinstance(pass_, PlannedPass):
+            with as_in_xdsl_opt(document, pass_.name):
+                pass_.apply(document.ctx, document.module)
+        elif log is None:
+            pass_.apply(document.ctx, document.module)
+        else:
             document.note_new_ops()
             log.add(pass_.name, pass_.run(document.module).remarks, document)
-        else:
-            pass_.apply(document.ctx, document.module)
-    except (MemoryError, ShrinkException):
-        raise
-    except Exception as error:  # Any installed pass may run here.
-        raise document.error(document.module, f"{pass_.name} failed: {summary(error)}") from None
     if verify:
         document.verify(after=pass_.name)
     return document

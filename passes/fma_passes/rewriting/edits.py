@@ -85,10 +85,11 @@ def discard(unused: Operation, rewriter: PatternRewriter) -> None:
 
 def take_flags(op: Operation, flags: Flags, rewriter: PatternRewriter) -> None:
     for name in ("fastmath", "fastmathFlags"):  # The second is the llvm dialect's.
-        attribute = op.properties.get(name)
-        if isinstance(attribute, FastMathAttrBase) and flags & attribute.data:
-            op.properties[name] = type(attribute)(attribute.data - flags)
-            rewriter.notify_op_modified(op)
+        for holder in (op.properties, op.attributes):
+            attribute = holder.get(name)
+            if isinstance(attribute, FastMathAttrBase) and flags & attribute.data:
+                holder[name] = type(attribute)(attribute.data - flags)
+                rewriter.notify_op_modified(op)
 
 
 def is_unused(op: Operation) -> bool:

@@ -1,25 +1,34 @@
 """Reading attributes and types: keep each one's spelling, and hold it as text if xDSL cannot."""
 
+import dataclasses
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import cast
 
 from xdsl.dialect_interfaces.op_asm import OpAsmDialectInterface
-from xdsl.dialects.builtin import AnyFloat, ArrayAttr, StringAttr, UnitAttr, UnregisteredAttr
-from xdsl.ir import Attribute, TypeAttribute
+from xdsl.dialects.builtin import AnyFloat, ArrayAttr, NoneAttr, UnitAttr, UnregisteredAttr
+from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
+from xdsl.utils.mlir_lexer import StringLiteral
 
 from fma_tools.text.constants import FLOAT_LITERAL, ConstantParser
 from fma_tools.text.layout import Layout
-from fma_tools.text.lexer import MAX_NESTING, TOO_DEEP, Refused
-from fma_tools.text.verbatim import Unmodelled, VerbatimAttr, VerbatimType
+from fma_tools.text.lexer import GAP, MAX_NESTING, TOO_DEEP, Refused
+from fma_tools.text.verbatim import (
+    Unmodelled,
+    VerbatimAttr,
+    VerbatimType,
+    meaning_of,
+    plain_numbers,
+    verbatim,
+)
 
 _SHAPED_TYPES = ("tensor", "memref", "vector", "complex", "tuple")
 _TYPED_ATTRIBUTES = ("dense", "sparse", "dense_resource")
 _BRACKETED_ATTRIBUTES = ("array", "affine_map", "affine_set", "strided", "distinct")
-_OPENING = re.compile(r"\s*[<\[]")
+_OPENING = re.compile(rf"{GAP}[<\[]")
 _NUMBER_STARTS = (Kind.FLOAT_LIT, Kind.INTEGER_LIT, Kind.MINUS)
 
 
@@ -30,9 +39,17 @@ def _may_be_beyond_xdsl(text: str) -> bool:
     return not text.startswith("#arith.fastmath")
 
 
+def _compares_every_parameter(attribute: Attribute) -> bool:
+    if not isinstance(attribute, ParametrizedAttribute):
+        return True
+    return len(dataclasses.fields(attribute)) >= len(attribute.parameters)
+
+
 class AttributeParser(ConstantParser):
     layout: Layout
     _by_text: dict[str, Attribute]
+    _alias_meanings: dict[str, str]
+    _first_of_class: dict[type[Attribute], Attribute]
     _attribute_depth = 0
 
     def parse_optional_type(self) -> TypeAttribute | None:
@@ -57,7 +74,9 @@ class AttributeParser(ConstantParser):
         if token.text in _TYPED_ATTRIBUTES:
             return self._elements()
         if token.kind is Kind.BYTES_LIT:
-            return VerbatimAttr.of(self._consume_token().text)
+            literal = self._consume_token().span
+            content = cast(StringLiteral, literal).bytes_contents
+            return verbatim(VerbatimAttr, literal.text, repr(content), NoneAttr())
         with self._one_deeper():
             return super().parse_optional_attribute()
 
@@ -93,7 +112,8 @@ class AttributeParser(ConstantParser):
         content, token = self.lexer.input.content, self._current_token
         end = token.span.end
         if token.kind is not Kind.BARE_IDENT:
-            return self.lexer.skip_brackets(end) if content.startswith("<", end) else end
+            has_body = content.startswith("<", end)
+            return self.lexer.skip_brackets(end, in_dialect=True) if has_body else end
         for _ in range(2 if token.text == "distinct" else 1):
             if (opening := _OPENING.match(content, end)) is None:
                 self.raise_error(f"expected '<' after '{token.text}'")
@@ -102,7 +122,7 @@ class AttributeParser(ConstantParser):
 
     def _bracketed(self, parse: Callable[[], Attribute | None], *, is_type: bool) -> Attribute:
         start, end = self.pos, self._extent()
-        text = self.lexer.input.content[start:end]
+        text = self.lexer.without_comments(start, end)
         if text[0] in "#!" and "." not in text and "<" not in text:
             if text not in self.attribute_aliases:
                 raise Refused(self._current_token.span, f"undefined alias '{text}'")
@@ -112,7 +132,9 @@ class AttributeParser(ConstantParser):
         if attribute is None:
             attribute = self._modelled(parse, text, end)
             if attribute is None:
-                attribute = VerbatimType(StringAttr(text)) if is_type else VerbatimAttr.of(text)
+                meaning = plain_numbers(text) if text.startswith("array") else text
+                kind = VerbatimType if is_type else VerbatimAttr
+                attribute = verbatim(kind, text, self._meaning(meaning), NoneAttr())
             self._keep(text, attribute)
         self._resume_from(end)
         return attribute
@@ -131,7 +153,16 @@ class AttributeParser(ConstantParser):
                 return None
             raise
         read_too_little = self.pos < end
-        return None if read_too_little or isinstance(attribute, UnregisteredAttr) else attribute
+        if attribute is None or read_too_little or isinstance(attribute, UnregisteredAttr):
+            return None
+        if _compares_every_parameter(attribute):
+            return attribute
+        # xDSL takes all of such a class for equal, as it does `#dlti.dl_spec`s. One can stay.
+        first = self._first_of_class.setdefault(type(attribute), attribute)
+        return attribute if str(first) == str(attribute) else None
+
+    def _meaning(self, text: str) -> str:
+        return meaning_of(text, self._alias_meanings)
 
     def _elements(self) -> Attribute:
         start, end = self.pos, self._extent()
@@ -143,7 +174,8 @@ class AttributeParser(ConstantParser):
         except Unmodelled:
             self._resume_from(end)
             type_ = self._parse_attribute_type()
-            attribute = VerbatimAttr.of(self._text_from(start), type_)
+            meaning = self._meaning(plain_numbers(self.lexer.without_comments(start, end)))
+            attribute = verbatim(VerbatimAttr, self._text_from(start), meaning, type_)
         self.layout.spell(attribute, self._text_from(start))
         return attribute
 
@@ -151,10 +183,12 @@ class AttributeParser(ConstantParser):
         """An attribute in a place where a `:` after it can only bring its type."""
         start = self.pos
         attribute = self.parse_attribute()
-        if self.parse_optional_punctuation(":") is None:
+        if self._current_token.kind is not Kind.COLON:
             return attribute
+        meaning = self._meaning(self._text_from(start))
+        self._consume_token()
         type_ = self.parse_type()
-        return VerbatimAttr.of(self._text_from(start), type_)
+        return verbatim(VerbatimAttr, self._text_from(start), meaning, type_)
 
     def _parse_attribute_entry(self) -> tuple[str, Attribute]:
         name = self.parse_optional_identifier_or_str_literal()

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import (
     ComplexType,
     DenseIntOrFPElementsAttr,
     FloatAttr,
-    IntegerType,
+    MemRefType,
     TensorType,
     VectorType,
     f80,
@@ -23,14 +23,15 @@ from xdsl.parser import Parser
 from xdsl.utils.lexer import Span
 
 from fma_tools.text.lexer import Refused, TrackingLexer
-from fma_tools.text.verbatim import Unmodelled, VerbatimAttr
+from fma_tools.text.splats import MAX_STORED_ELEMENTS
+from fma_tools.text.verbatim import Unmodelled, VerbatimAttr, meaning_of, plain_numbers, verbatim
 
 FLOAT_LITERAL = re.compile(
     r"(0x[0-9a-fA-F]++|-?[0-9]++\.[0-9]*+(?:[eE][-+]?[0-9]++)?)\s*:\s*((?:b|t)?f[0-9]\w*+)"
 )
-_MODELLED_ELEMENT = re.compile(r"b?f16|f32|f64|index|i1|[su]?i(8|16|32|64)|complex<f(32|64)>")
-# xDSL's passes expect every element to be stored. A larger splat stores one.
-_MAX_EXPANDED_SPLAT = 256
+_MODELLED_ELEMENT = re.compile(r"b?f16|f32|f64|index|[su]?i(8|16|32|64)|complex<f(32|64)>")
+# xDSL lays these out otherwise than MLIR's hex strings do.
+_MODELLED_UNLESS_HEX = re.compile(r"[su]?i([1-9]|[1-5][0-9]|6[0-4])|complex<[su]?i(8|16|32|64)>")
 _NOT_REPRESENTABLE = (NotImplementedError, OverflowError, ValueError, struct.error)
 
 
@@ -59,7 +60,7 @@ class ConstantParser(Parser):
                 return FloatAttr(float(literal), type_)
         except (Unmodelled, *_NOT_REPRESENTABLE):
             pass
-        return VerbatimAttr.of(match[0], type_)
+        return verbatim(VerbatimAttr, match[0], meaning_of(plain_numbers(literal), {}), type_)
 
     def _hex_float(self, literal: str, type_: AnyFloat, offset: int) -> float:
         bits = int(literal, 16)
@@ -80,28 +81,27 @@ class ConstantParser(Parser):
         if self._current_token.text != "<":
             self.raise_error("expected '<' in a dense attribute")
         end = self.lexer.skip_brackets(start)
-        body = self.lexer.input.content[start + 1 : end - 1].strip()
+        body = self.lexer.without_comments(start + 1, end - 1).strip()
         if type is None:
             self._resume_from(end)
             self.parse_punctuation(":", " in a dense attribute")
             type = self.parse_type()
             end = self.lexer.previous_end
-        if not isinstance(type, TensorType | VectorType):
+        if not isinstance(type, TensorType | VectorType | MemRefType):
             raise Unmodelled
         element, count = type.element_type, math.prod(type.get_shape())
-        is_packed = body.startswith('"') and element == IntegerType(1)
-        if is_packed or not _MODELLED_ELEMENT.fullmatch(str(element)):
+        if not _MODELLED_ELEMENT.fullmatch(str(element)) and (
+            body.startswith('"') or not _MODELLED_UNLESS_HEX.fullmatch(str(element))
+        ):
             raise Unmodelled
         if min(type.get_shape(), default=0) < 0:
             self.raise_error("a dense attribute needs a static shape", start)
         self._resume_from(start)
         size = element.compile_time_size
         is_splat = len(body) == len('"0x"') + 2 * size if body[:1] == '"' else body[:1] not in "["
-        if is_splat:
-            data = self._dense_bytes(TensorType(element, [1]))
-            data *= count if count <= _MAX_EXPANDED_SPLAT else 1
-        else:
-            data = self._dense_bytes(type)
+        data = self._dense_bytes(TensorType(element, [1]) if is_splat else type)
+        if is_splat or data == data[:size] * count:
+            data = data[:size] * (count if count <= MAX_STORED_ELEMENTS else 1)
         self._resume_from(end)
         return DenseIntOrFPElementsAttr(type, BytesAttr(data))
 

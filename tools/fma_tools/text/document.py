@@ -7,7 +7,14 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.ir import walk
-from fma_tools.text.external import DEBUGINFO, Tool, conversion_advice, find_tool, generic_flags
+from fma_tools.text.external import (
+    DEBUGINFO,
+    GENERIC,
+    Tool,
+    conversion_advice,
+    find_tool,
+    generic_flags,
+)
 from fma_tools.text.files import encode
 from fma_tools.text.layout import Layout
 from fma_tools.text.locations import origin
@@ -15,6 +22,8 @@ from fma_tools.text.losses import is_read_roughly
 from fma_tools.text.printer import FaithfulPrinter, Unprintable
 from fma_tools.text.source import InputError, Position, Source
 from fma_tools.text.verifier import InvalidOp, Verifier
+
+_FULLY_TESTED = ("builtin", "func", "arith", "math", "fma")
 
 
 @dataclass
@@ -100,15 +109,30 @@ class Document:
         return next((op for op, text in written if text and is_read_roughly(op, text)), None)
 
     def in_generic_form(self, via: str | None, *, debuginfo: bool = False) -> bytes:
-        rough = self.roughly_read_op()
+        rough, tool = self.roughly_read_op(), find_tool(via)
+        located = debuginfo or self.has_locations
         if rough is None:
-            return encode(self.text(generic=True, debuginfo=debuginfo))
-        tool = find_tool(via)
-        if tool is None:
+            ours = encode(self.text(generic=True, debuginfo=debuginfo))
+            if tool is None or self._means_the_same(ours, tool):
+                return ours
+        elif tool is None:
             advice = conversion_advice(self.source.name, self.has_locations)
             error = self.error(rough, f"xDSL cannot give '{rough.name}' exactly in generic form")
             raise InputError(f"{error}\n{advice}")
-        return self.through(tool, located=debuginfo or self.has_locations)
+        custom = Source(self.source.name, self.text(debuginfo=located))
+        return tool.convert(custom, *generic_flags(located))
+
+    def _means_the_same(self, generic: bytes, tool: Tool) -> bool:
+        """Whether the tool reads our generic form as it reads the custom syntax, if it can."""
+        custom = (op for op, written in self.layout.ops.items() if not written.is_generic)
+        if all(op.dialect_name() in _FULLY_TESTED for op in custom):
+            return True
+        expected = None
+        try:
+            expected = tool.convert(Source(self.source.name, self.text()), GENERIC)
+            return tool.run(self.source.name, generic, GENERIC) == expected
+        except InputError:
+            return expected is None
 
     def through(self, tool: Tool, *arguments: str, located: bool) -> bytes:
         """What the tool makes of the module, in generic form."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -13,13 +14,18 @@ from fma_dialect.ir import is_function, op_name, operands_of, ops_in
 _ORDERED_DIALECT = re.compile(
     r"(func|scf|affine|linalg|tensor|memref|vector|gpu|llvm|omp|acc|fir|hlfir|tt)\."
 )
+# Between the passes of xDSL's CSL pipeline, one function uses the buffers of another.
+_CSL_WRAPPER = "csl_wrapper.module"
 
 
 def _is_graph(block: Block) -> bool:
     region, op = block.parent, block.parent_op()
     if region is None or op is None or region.first_block is not region.last_block:
         return False
-    return not (_ORDERED_DIALECT.match(op_name(op)) or is_function(op))
+    if not (_ORDERED_DIALECT.match(op_name(op)) or is_function(op)):
+        return True
+    # xDSL's e-graphs are cyclic on purpose, in whatever region they stand.
+    return any(op_name(child).startswith("equivalence.") for child in block.ops)
 
 
 def _block_dominance(region: Region) -> Callable[[Block, Block], bool]:
@@ -47,10 +53,13 @@ class DominanceCheck:
         self._defined: dict[Block, set[SSAValue]] = {}
         self._current_block: dict[Region | None, Block] = {}
         """For each region around the op at hand that it may use values of, the block it is in."""
+        self._is_graph = cache(_is_graph)
         self._dominance: dict[Region, Callable[[Block, Block], bool]] = {}
 
     def first_fault(self, op: Operation) -> tuple[Operation, int] | None:
         """The first op inside `op` with an operand that is not available there, and which one."""
+        if op.name == _CSL_WRAPPER:
+            return None
         outer = self._current_block
         if not isinstance(op, UnregisteredOp) and op.has_trait(IsolatedFromAbove):
             self._current_block = {}
@@ -78,7 +87,7 @@ class DominanceCheck:
         if here is None:
             return False
         if here is home:
-            return value in self._defined[home] or _is_graph(home)
+            return value in self._defined[home] or self._is_graph(home)
         if region not in self._dominance:
             self._dominance[region] = _block_dominance(region)
         return self._dominance[region](home, here)

@@ -14,6 +14,7 @@ from xdsl.utils.lexer import Input
 
 from fma_tools.text.files import decode, encode
 from fma_tools.text.lexer import STRING, SUFFIX_ID, Refused, TrackingLexer
+from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError, Position, Source
 
 GENERIC, DEBUGINFO = "--mlir-print-op-generic", "--mlir-print-debuginfo"
@@ -37,6 +38,7 @@ def generic_flags(with_locations: bool) -> tuple[str, ...]:
 
 
 def conversion_advice(path: str, with_locations: bool) -> str:
+    path = printable(path)
     source = "-" if path == "<stdin>" else f"./{path}" if path.startswith("-") else path
     command = shlex.join(["mlir-opt", *generic_flags(with_locations), source, "-o", "generic.mlir"])
     return f"note: name a tool that reads this file with --via, or convert it first: {command}"
@@ -92,7 +94,8 @@ class Tool:
                 message = f"cannot run '{self.executable}': {error.strerror}"
                 raise InputError.at(Position(name), message) from None
         if done.returncode != 0:
-            raise self._failure(name, decode(name, done.stderr).text.replace(str(path), name))
+            shown = printable(name)
+            raise self._failure(shown, decode(name, done.stderr).text.replace(str(path), shown))
         if "--emit-bytecode" in flags:
             return done.stdout
         escaped = re.sub(rb'["\\\n]', lambda match: b"\\%02X" % match[0][0], encode(name))

@@ -16,16 +16,17 @@ from xdsl.utils.mlir_lexer import (
 # Possessive, because xDSL's pattern takes exponential time on a string that is never closed.
 STRING = r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"'
 SUFFIX_ID = r"(?:[0-9]++|[a-zA-Z$._-][a-zA-Z0-9$._-]*+)"
+GAP = r"(?:\s++|//[^\n]*+)*+"
 MAX_NESTING = 512
 TOO_DEEP = f"nesting is deeper than the limit of {MAX_NESTING} levels"
 
 _STRING = re.compile(STRING)
-_GAP = re.compile(r"(?:\s++|//[^\n]*+)*+", re.ASCII)
+_GAP = re.compile(GAP, re.ASCII)
 _COMMENT = re.compile(r"//[^\n]*")
 _COMMON_TOKEN = re.compile(
     rf"(%{SUFFIX_ID})|([a-zA-Z_][a-zA-Z0-9_$.]*)|(->|\{{(?!-\#)|[:,()}}\[\]<>=])"
 )
-_BRACKET = re.compile(rf'{STRING}|->|<=|[<>()\[\]{{}}"]')
+_BRACKET = re.compile(rf'{STRING}|->|<=|//|[#!]{SUFFIX_ID}<|[<>()\[\]{{}}"]')
 _CLOSER = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 
@@ -76,19 +77,30 @@ class TrackingLexer(MLIRLexer):
     def span(self, offset: int) -> Span[str]:
         return Span(offset, offset, self.input)
 
-    def skip_brackets(self, start: int) -> int:
-        """The end of the bracketed text that opens at `start`, whatever it holds."""
+    def skip_brackets(self, start: int, *, in_dialect: bool = False) -> int:
+        """The end of the bracketed text that opens at `start`, whatever it holds.
+
+        In a dialect's attribute or type, `//` starts no comment, as in `<http://host>`.
+        """
+        text, position = self.input.content, start
         expected: list[str] = []
-        for match in _BRACKET.finditer(self.input.content, start):
-            mark = match[0]
+        dialect_depth = 1 if in_dialect else 0
+        while match := _BRACKET.search(text, position):
+            mark, position = match[0], match.end()
+            if mark[0] in "#!":
+                mark, dialect_depth = "<", dialect_depth or len(expected) + 1
             if mark in _CLOSER:
                 expected.append(_CLOSER[mark])
                 if len(expected) > MAX_NESTING:
                     raise Refused(self.span(match.start()), TOO_DEEP)
+            elif mark == "//" and not dialect_depth:
+                self.comments.add(match.start())
+                position = text.find("\n", position) % (len(text) + 1)
             elif mark == expected[-1]:
+                dialect_depth *= dialect_depth < len(expected)
                 expected.pop()
                 if not expected:
-                    return match.end()
+                    return position
             elif mark in (")", "]", "}", '"'):  # A stray `>` may be a comparison.
                 raise Refused(self.span(match.start()), f"expected '{expected[-1]}'")
         raise Refused(self.span(start), "this bracket is never closed")

@@ -15,9 +15,9 @@ from xdsl.ir import Attribute
 
 from fma_tools.text.attributes import AttributeParser
 from fma_tools.text.layout import Layout
-from fma_tools.text.lexer import STRING, SUFFIX_ID, Refused
+from fma_tools.text.lexer import GAP, STRING, SUFFIX_ID, Refused
 
-_OPENING = re.compile(r'loc\s*(\()\s*(?:["#]|unknown|fused|callsite)')
+_OPENING = re.compile(rf'loc{GAP}(\(){GAP}(?:["#]|unknown|fused|callsite)')
 _ALIAS = re.compile(rf"#{SUFFIX_ID}")
 _FILE_POSITION_OR_ALIAS = re.compile(rf"({STRING})(\s*:\s*\d+(?:\s*:\s*\d+)?)?|#{SUFFIX_ID}")
 
@@ -35,7 +35,7 @@ class LocationParser(AttributeParser):
             self.raise_error("expected a location in parentheses after 'loc'")
         end = self.lexer.skip_brackets(opening.start(1))
         self._resume_from(end)
-        return self._location(content[opening.end(1) : end - 1].strip(), start)
+        return self._location(self.lexer.without_comments(opening.end(1), end - 1).strip(), start)
 
     def _location(self, text: str, start: int) -> LocationAttr:
         if text not in self._locations:

@@ -12,6 +12,8 @@ from fma_dialect.ir import element_type, has_hidden_body
 from fma_tools.text.layout import WrittenOp
 
 _ONLY_MOVE_NUMBERS = ("linalg.fill", "linalg.copy", "linalg.transpose", "linalg.broadcast")
+# MLIR's dialects whose ops xDSL is known, or not unlikely, to hold under other names.
+_UNTRUSTED_DIALECTS = ("llvm", "ml_program", "acc", "gpu", "mpi", "smt")
 _WORD = re.compile(r"\w+")
 
 
@@ -25,7 +27,7 @@ def is_read_roughly(op: Operation, written: WrittenOp) -> bool:
     if op.name.startswith("vector.transfer_"):
         words = set(_WORD.findall(written.pieces[0].partition("{")[2].partition("}")[0]))
         return not words <= {"in_bounds", "true", "false"}
-    return op.name.startswith("llvm.")
+    return op.dialect_name() in _UNTRUSTED_DIALECTS
 
 
 class _WithoutRegions(Printer):

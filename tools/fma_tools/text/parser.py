@@ -17,6 +17,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import AttributeInvT, Block, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineExpr, AffineMap
+from xdsl.irdl import IRDLOperation
 from xdsl.parser import Parser, ParserState, UnresolvedOperand
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.lexer import Input, Span
@@ -27,7 +28,10 @@ from fma_tools.text.fast_path import FastParser
 from fma_tools.text.float_ops import constant_type
 from fma_tools.text.layout import Layout, WrittenOp, WrittenRegion
 from fma_tools.text.lexer import MAX_NESTING, STRING, TOO_DEEP, Refused, TrackingLexer
+from fma_tools.text.limits import MAX_OPS, TOO_MANY_OPS, first_excess
 
+UNKNOWN_SYNTAX = "xDSL does not know the custom syntax of"
+_FLAG_PROPERTIES = frozenset({"fastmath", "fastmathFlags"})
 _LABEL_FIRST = re.compile(r"\{(?:\s++|//[^\n]*+)*+\^")
 _UP_TO_RESOURCES_END = re.compile(rf'(?:[^"#/]++|{STRING}|//[^\n]*+|#(?!-\}}))*+#-\}}')
 
@@ -39,6 +43,15 @@ class _Scope(dict[str, tuple[SSAValue, ...]]):
         return self
 
 
+def _move_inherent_attributes(op: Operation, written: WrittenOp) -> None:
+    """MLIR takes `{fastmath = ...}` for the op's flags, unless a generic op has the property."""
+    for name in op.attributes.keys() & _FLAG_PROPERTIES:
+        if isinstance(op, IRDLOperation) and name in op.get_irdl_definition().properties:
+            flags = op.attributes.pop(name)
+            if not (written.is_generic and re.search(rf"<\{{[^}}]*\b{name}\b", written.pieces[0])):
+                op.properties[name] = flags
+
+
 class RecordingParser(FastParser):
     def __init__(self, ctx: Context, text: str, *, fast: bool = True) -> None:
         super().__init__(ctx, "")
@@ -47,12 +60,15 @@ class RecordingParser(FastParser):
         self.layout = Layout()
         self._fast = fast
         self._by_text, self._locations, self._location_aliases_used = {}, {}, {}
+        self._alias_meanings, self._first_of_class = {}, {}
         self._first_forward_use: dict[str, Span[str]] = {}
         self._open_ops: list[list[tuple[int, int, WrittenRegion]]] = []
         """For each op being read, the regions read so far, with their starts and ends."""
         self._before_location = (0, 0)
 
     def parse_module(self, allow_implicit_module: bool = True) -> ModuleOp:
+        if excess := first_excess(self.lexer.input.content):
+            raise Refused(self.lexer.span(excess[0]), excess[1])
         ops: list[Operation] = []
         layout = self.layout
         while (kind := self._current_token.kind) is not Kind.EOF:
@@ -81,6 +97,7 @@ class RecordingParser(FastParser):
         start = self.pos
         value = self.attribute_aliases[name.text] = self._parse_value()
         text = self.layout.aliases[name.text] = self._text_from(start)
+        self._alias_meanings[name.text] = self._meaning(text)
         if not text.startswith("loc") and not isinstance(value, AnyFloat):
             self.layout.spell(value, name.text)
         return f"{name.text} = {text}"
@@ -103,6 +120,8 @@ class RecordingParser(FastParser):
 
     def parse_operation(self) -> Operation:
         start = self.pos
+        if len(self.layout.ops) >= MAX_OPS:
+            raise Refused(self._current_token.span, TOO_MANY_OPS)
         self._open_ops.append([])
         results = self._parse_op_result_list()
         name_start = self.pos
@@ -141,7 +160,7 @@ class RecordingParser(FastParser):
         if token.kind is Kind.BARE_IDENT:
             self.layout.has_custom_syntax = True
             if issubclass(self._get_op_by_name(token.text), UnregisteredOp):
-                self.raise_error(f"xDSL does not know the custom syntax of '{token.text}'")
+                self.raise_error(f"{UNKNOWN_SYNTAX} '{token.text}'")
 
     def parse_optional_location(self) -> LocationAttr | None:
         before = self.lexer.previous_end
@@ -162,6 +181,8 @@ class RecordingParser(FastParser):
             piece_start = region_end
         pieces.append(self.lexer.without_comments(piece_start, end).rstrip())
         written = self.layout.ops[op] = WrittenOp(start, pieces, [each[2] for each in regions])
+        if op.attributes:
+            _move_inherent_attributes(op, written)
         if not written.is_generic:
             self.layout.has_custom_syntax = True
             if op.name == "func.func" and not regions and "{" in pieces[0]:

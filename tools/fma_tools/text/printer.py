@@ -26,7 +26,7 @@ from fma_tools.text.locations import parts_of
 from fma_tools.text.losses import is_printed_roughly
 from fma_tools.text.names import Names, group_of
 
-_REFERENCE = re.compile(rf"{STRING}|[%^]{SUFFIX_ID}(?:#[0-9]+)?")
+_REFERENCE = re.compile(rf"{STRING}|([%^]{SUFFIX_ID})(?:\s*+#0*([0-9]+))?")
 _SHORT_NAME = re.compile(r"\w+(?![\w.$])")
 
 
@@ -37,6 +37,16 @@ class Unprintable(Exception):
 @cache
 def _flags_text(flags: Flags) -> str:
     return " " + str(flags_attribute(flags)).removeprefix("#arith.") if flags else ""
+
+
+def _renamed(text: str, renames: dict[str, str]) -> str:
+    """`%y #1` and `%y#01` are `%y#1`, and `%y#0` is `%y`."""
+
+    def rename(match: re.Match[str]) -> str:
+        name = match[1] if match[2] in (None, "0") else f"{match[1]}#{match[2]}"
+        return renames.get(name, match[0])
+
+    return _REFERENCE.sub(rename, text)
 
 
 class FaithfulPrinter(Printer):
@@ -106,10 +116,7 @@ class FaithfulPrinter(Printer):
             return None
         pieces = written.pieces
         if renames:
-            pieces = [
-                _REFERENCE.sub(lambda m: renames.get(m[0].removesuffix("#0"), m[0]), piece)
-                for piece in pieces
-            ]
+            pieces = [_renamed(piece, renames) for piece in pieces]
         # `return` stands for `func.return` only inside the custom syntax of its own dialect.
         short = not pieces[0].startswith(op.name) and _SHORT_NAME.match(pieces[0])
         if short and op.name != ModuleOp.name and not self._takes_short_name(op):

@@ -14,10 +14,14 @@ from fma_tools.text.document import Document
 from fma_tools.text.external import DEBUGINFO, GENERIC, Tool
 from fma_tools.text.files import Bytecode, decode, load
 from fma_tools.text.lexer import TOO_DEEP, Refused
-from fma_tools.text.parser import RecordingParser
+from fma_tools.text.parser import UNKNOWN_SYNTAX, RecordingParser
 from fma_tools.text.source import InputError, Position, Source, summary
 from fma_tools.text.verifier import InvalidOp, settle
 
+_ERROR_LINE = re.compile(r":(\d+):\d+: error: ")
+_LACKS_DIALECT = re.compile(
+    r"Dialect `.*' not found|custom op '.*' is unknown|unknown (type|attribute)"
+)
 _LINE_AND_COLUMN = re.compile(r":(\d+):(\d+)$")
 
 
@@ -75,7 +79,7 @@ class Reader:
         try:
             generic = tool.convert(source, *external.generic_flags(located))
         except InputError as refusal:
-            raise type(error)(str(refusal)) from None
+            raise type(error)(_both(str(error), str(refusal))) from None
         document = replace(self.parse_generic(source.name, generic), has_locations=located)
         document.tool = tool
         if self.find_positions:
@@ -125,6 +129,18 @@ class Reader:
         for op in walk(module):
             parser.layout.remember(op)
         return document
+
+
+def _both(by_xdsl: str, by_tool: str) -> str:
+    """One of the two may only lack a dialect. The other has read further, and comes first."""
+    ours, theirs = (_ERROR_LINE.search(text) for text in (by_xdsl, by_tool))
+    if ours and theirs and UNKNOWN_SYNTAX not in by_xdsl:
+        if int(ours[1]) > int(theirs[1]) or _LACKS_DIALECT.search(by_tool):
+            by_xdsl, by_tool = by_tool, by_xdsl
+    elif UNKNOWN_SYNTAX in by_xdsl:
+        return by_tool
+    other = by_xdsl.partition("\n")[0].replace(": error: ", ": note: also tried, and failed: ", 1)
+    return f"{by_tool}\n{other}"
 
 
 def _syntax_fault(source: Source, error: Exception, offset: int) -> SyntaxFault:

@@ -1,10 +1,12 @@
 """Input text, places in it, and errors that point to them."""
 
 import re
+from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from fma_tools.text.printable import masked, printable, printable_lines
@@ -49,8 +51,8 @@ class Source:
     first_line: int = 1
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+    def _line_starts(self) -> Sequence[int]:
+        return array("L", chain([0], (match.end() for match in re.finditer("\n", self.text))))
 
     def position(self, offset: int) -> Position:
         index = bisect_right(self._line_starts, offset) - 1
