@@ -1,6 +1,6 @@
 """Print the table of targets, from LLVM 22's scheduling models.
 
-python benchmarks/measure_targets.py > passes/fma_passes/planning/targets.csv
+python benchmarks/measure_targets.py > passes/fma_passes/cost/targets.csv
 """
 
 import csv

@@ -1,26 +1,26 @@
 """Looking at IR by name, so that an op read as opaque is treated like a registered one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import get_args
 
 from xdsl.dialects.builtin import (
-    UNKNOWN_LOC,
-    LocationAttr,
+    AnyFloat,
+    IndexType,
+    IntegerType,
+    StringAttr,
+    SymbolRefAttr,
     TensorType,
     UnrankedTensorType,
     UnregisteredOp,
     VectorType,
-    f32,
-    f64,
 )
-from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues, Use
-
-ADD, SUB, MUL, DIV = "arith.addf", "arith.subf", "arith.mulf", "arith.divf"
-NEG, ABS, CONSTANT = "arith.negf", "math.absf", "arith.constant"
-FMA_OP, SQRT, RSQRT, POW = "math.fma", "math.sqrt", "math.rsqrt", "math.powf"
-SHUFFLE, BROADCAST, FENCE = "vector.shuffle", "vector.broadcast", "fma.fence"
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 _UNREGISTERED = UnregisteredOp.name
-_CONTAINERS = (VectorType, TensorType, UnrankedTensorType)
+# By exact class, because `isinstance` goes through ABCMeta and is slow to say no.
+_CONTAINERS = frozenset({VectorType, TensorType, UnrankedTensorType})
+_FLOATS = frozenset(get_args(AnyFloat))
+_INTEGERS = frozenset({IntegerType, IndexType})
 
 
 def op_name(op: Operation) -> str:
@@ -30,55 +30,42 @@ def op_name(op: Operation) -> str:
     return name
 
 
-def operands_of(op: Operation) -> tuple[SSAValue, ...]:
-    """For hot paths: `op.operands` builds a view each time, whose every method is Python."""
-    return op._operands
-
-
-def simple_op(
-    op_type: type[Operation],
-    operands: Sequence[SSAValue],
-    result_type: Attribute,
-    properties: dict[str, Attribute],
-    location: LocationAttr = UNKNOWN_LOC,
-) -> Operation:
-    """`op_type.create` for one result and no regions, in half the time. It adds no defaults."""
-    if op_type.name == _UNREGISTERED:
-        return op_type.create(
-            operands=operands, result_types=[result_type], properties=properties, location=location
-        )
-    op = op_type.__new__(op_type)
-    op._operands = SSAValues(operands)
-    op._operand_uses = uses = tuple([Use(op, index) for index in range(len(operands))])
-    for operand, use in zip(operands, uses, strict=True):
-        operand.add_use(use)
-    op.results = SSAValues((OpResult(result_type, op, 0),))
-    op.properties, op.attributes, op.location = properties, {}, location
-    return op
-
-
-def defined_by(value: SSAValue, *names: str) -> Operation | None:
-    """The op that defines `value`, if it has one of these names."""
-    if type(value) is OpResult:
-        name = value.op.name
-        if name in names or (name == _UNREGISTERED and op_name(value.op) in names):
-            return value.op
-    return None
-
-
 def element_type(type_: Attribute) -> Attribute:
-    # The test for a container goes through ABCMeta, and is slow to say no.
-    if type_ is f32 or type_ is f64:
-        return type_
-    return type_.element_type if isinstance(type_, _CONTAINERS) else type_
+    return type_.element_type if type(type_) in _CONTAINERS else type_  # type: ignore[attr-defined]
+
+
+def is_float(value: SSAValue) -> bool:
+    """Whether it is a float, or a vector or tensor of them."""
+    return type(element_type(value.type)) in _FLOATS
+
+
+def is_integer(value: SSAValue) -> bool:
+    return type(element_type(value.type)) in _INTEGERS
+
+
+def is_number(value: SSAValue) -> bool:
+    return is_float(value) or is_integer(value)
+
+
+def block_of(value: SSAValue) -> Block | None:
+    owner = value.owner
+    return owner if isinstance(owner, Block) else owner.parent
+
+
+def symbol_name(op: Operation, attribute_name: str = "sym_name") -> str | None:
+    """The symbol that the op defines, or that another of its attributes refers to."""
+    symbol = op.get_attr_or_prop(attribute_name)
+    if isinstance(symbol, SymbolRefAttr):
+        return str(symbol.string_value())
+    return symbol.data if isinstance(symbol, StringAttr) else None
 
 
 def ops_in(block: Block) -> list[Operation]:
-    """`list(block.ops)`, at a third of the cost."""
+    """`list(block.ops)`, at half the cost."""
     ops, op = [], block.first_op
     while op is not None:
         ops.append(op)
-        op = op._next_op
+        op = op.next_op
     return ops
 
 
@@ -94,17 +81,3 @@ def walk(root: Operation) -> Iterator[Operation]:
         yield op
         if op.regions:
             stack.extend(reversed(children(op)))
-
-
-def has_hidden_body(op: Operation) -> bool:
-    """A named linalg op's body follows from its name, so a change to it would be lost."""
-    name = op_name(op)
-    return name.startswith("linalg.") and name not in (
-        "linalg.generic",
-        "linalg.map",
-        "linalg.reduce",
-    )
-
-
-def is_function(op: Operation) -> bool:
-    return op.get_attr_or_prop("function_type") is not None or op_name(op).endswith(".func")

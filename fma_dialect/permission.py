@@ -1,16 +1,12 @@
 """What an op's fast-math flags and attributes permit."""
 
 from collections.abc import Iterable
-from functools import cache
-from typing import TypeAlias
 
-from xdsl.dialects.arith import FastMathFlagsAttr
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Operation
 
 from fma_dialect.ops import PRECISE
-
-Flags: TypeAlias = frozenset[FastMathFlag]
+from fma_dialect.vocabulary import Flags, meaning_of, meaning_of_name
 
 
 def flag_set(*names: str) -> Flags:
@@ -20,25 +16,24 @@ def flag_set(*names: str) -> Flags:
 NONE = flag_set()
 FAST: Flags = frozenset(FastMathFlag)
 CONTRACT = flag_set("contract")
-FUSING = flag_set("contract", "reassoc")
+REASSOC = flag_set("reassoc")
+NO_SIGNED_ZEROS = flag_set("nsz")
+FUSING = CONTRACT | REASSOC
 """The flags under which LLVM merges one op's rounding with its neighbour's."""
 
 _ROUNDING_MODES = frozenset({"roundingmode", "rounding_mode"})
 
 
 def flags_of(op: Operation) -> Flags:
+    name = meaning_of(op).floats.flags_property
     # Custom syntax may give the flags in the attribute dictionary, which MLIR then obeys.
-    attribute = op.attributes.get("fastmath") or op.properties.get("fastmath")
-    return attribute.data if isinstance(attribute, FastMathFlagsAttr) else NONE
+    attribute = op.attributes.get(name) or op.properties.get(name)
+    flags = getattr(attribute, "data", None)
+    return flags if type(flags) is frozenset else NONE
 
 
 def common_flags(ops: Iterable[Operation]) -> Flags:
     return FAST.intersection(*map(flags_of, ops))
-
-
-@cache
-def flags_attribute(flags: Flags) -> FastMathFlagsAttr:
-    return FastMathFlagsAttr(flags)
 
 
 def is_precise(op: Operation) -> bool:
@@ -52,8 +47,19 @@ def is_precise(op: Operation) -> bool:
     return False
 
 
+def is_strict(function: Operation) -> bool:
+    """Whether its attributes, or its module's, say that a lack of flags forbids fusion."""
+    settings = {**function.attributes, **function.properties}
+    if "strictfp" in settings or '"strictfp"' in str(settings.get("passthrough", "")):
+        return True
+    if str(settings.get("fp_contract", "")) == '"off"':
+        return True
+    module = function.parent_op() or function
+    return any(meaning_of_name(name).table.flags_are_deliberate for name in module.attributes)
+
+
 def has_rounding_mode(op: Operation) -> bool:
-    """Any property beside `fastmath` counts too: a rewrite could not honour what it means."""
+    """Any property beside the flags counts too: a rewrite could not honour what it means."""
     if op.attributes and not _ROUNDING_MODES.isdisjoint(op.attributes):
         return True
-    return len(op.properties) > ("fastmath" in op.properties)
+    return len(op.properties) > (meaning_of(op).floats.flags_property in op.properties)

@@ -14,8 +14,8 @@ import pytest
 
 from fma_dialect.ir import op_name
 from fma_tools.functions import functions
+from fma_tools.mlir.reader import Reader
 from fma_tools.pipeline import parse_passes, run_passes
-from fma_tools.text.reader import Reader
 from support import BIN, ROOT, context, llvm_tool
 
 CASES = sorted((ROOT / "tests/cases").glob("*/*.mlir"))

@@ -4,7 +4,7 @@ from itertools import combinations
 import networkx
 import pytest
 
-from fma_passes.planning.independent_set import choose
+from fma_passes.cost.independent_set import choose
 
 
 def adjacency(graph):

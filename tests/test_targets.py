@@ -82,5 +82,5 @@ def test_large_bodies_are_bound_by_latency_or_by_ports(accumulators, length, fma
 def test_the_table_is_what_the_script_measures():
     llvm_tool("llvm-mca")
     script = [sys.executable, ROOT / "benchmarks/measure_targets.py"]
-    table = ROOT / "passes/fma_passes/planning/targets.csv"
+    table = ROOT / "passes/fma_passes/cost/targets.csv"
     assert subprocess.check_output(script, text=True) == table.read_text()

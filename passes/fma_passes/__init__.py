@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from fma_passes.convert_fma_to_riscv import ConvertFmaToRiscvPass
     from fma_passes.convert_fma_to_vector import ConvertFmaToVectorPass
+    from fma_passes.cost.targets import Target
     from fma_passes.fuse_fma import FuseFmaPass
     from fma_passes.fuse_rsqrt import FuseRsqrtPass
     from fma_passes.lower_fma import LowerFmaPass
-    from fma_passes.planning.targets import Target
     from fma_passes.reassociate_fma import ReassociateFmaPass
     from fma_passes.remarks import Outcome, Reason, Remark
     from fma_passes.unfuse_fma import UnfuseFmaPass
@@ -39,7 +39,7 @@ _MODULES = {
     "Reason": "remarks",
     "ReassociateFmaPass": "reassociate_fma",
     "Remark": "remarks",
-    "Target": "planning.targets",
+    "Target": "cost.targets",
     "UnfuseFmaPass": "unfuse_fma",
 }
 

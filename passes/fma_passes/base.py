@@ -13,9 +13,9 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 from xdsl.utils.arg_spec import ArgSpec
 
+from fma_passes.analysis.survey import Survey
 from fma_passes.options import DEFAULT_TYPES, Names, assumed_flags, chosen_types, option
-from fma_passes.planning.rules import Rules
-from fma_passes.planning.survey import Survey
+from fma_passes.planning.permissions import Permissions
 from fma_passes.remarks import Outcome, Remark
 from fma_passes.rewriting.pattern import PlannedPattern
 
@@ -36,6 +36,11 @@ def _collector_paused() -> Iterator[None]:
 class PlannedPass(ModulePass, ABC):
     """A pass that decides everything first and then rewrites."""
 
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            if check := each.metadata.get("check"):
+                check(each.name, getattr(self, each.name))
+
     @abstractmethod
     def _plan(self, survey: Survey) -> PlannedPattern[Any]: ...
 
@@ -54,7 +59,7 @@ class PlannedPass(ModulePass, ABC):
     @_collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for _ in range(self._max_rounds()):
-            if not self._plan(Survey(op)).carry_out():
+            if not self._plan(Survey(op)).rewrite_greedily(op):
                 break
 
     @_collector_paused()
@@ -74,7 +79,7 @@ class PlannedPass(ModulePass, ABC):
         survey = Survey(module)
         remarks = list(self._out_of_reach(survey))
         pattern = self._plan(survey)
-        changed = pattern.carry_out()
+        changed = pattern.rewrite_greedily(module)
         remarks += pattern.remarks
         remarks.sort(key=lambda r: (survey.order[r.op], survey.order[r.partner or r.op]))
         return changed, remarks
@@ -116,16 +121,16 @@ class FloatPass(PlannedPass, ABC):
     """A pass that changes rounding, and so needs permission."""
 
     assume: Names = option(
-        "auto", "flags that every op is taken to carry: auto, none, fast, or a list"
+        "auto",
+        "flags that every op is taken to carry: auto, none, fast, or a list",
+        lambda _, value: assumed_flags(value),
     )
-    types: Names = option(DEFAULT_TYPES, "the element types to rewrite")
+    types: Names = option(
+        DEFAULT_TYPES, "the element types to rewrite", lambda _, value: chosen_types(value)
+    )
 
-    def __post_init__(self) -> None:
-        assumed_flags(self.assume)
-        chosen_types(self.types)
-
-    def _rules(self, survey: Survey) -> Rules:
-        return Rules(survey, assumed_flags(self.assume), chosen_types(self.types))
+    def _permissions(self, survey: Survey) -> Permissions:
+        return Permissions(survey, assumed_flags(self.assume), chosen_types(self.types))
 
     def _variants(self) -> Iterator[Self]:
         yield self

@@ -5,11 +5,13 @@ Every instruction here computes one lane, so none goes where lanes are, or may l
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.dialects import rv32
 from xdsl.dialects.arith import ConstantOp
-from xdsl.dialects.builtin import FloatAttr, UnrealizedConversionCastOp, f16, f32, f64
+from xdsl.dialects.builtin import FloatAttr, ModuleOp, UnrealizedConversionCastOp, f16, f32, f64
 from xdsl.dialects.riscv import ops as riscv
 from xdsl.dialects.riscv.abstract_ops import RdRsRsRsFloatOperation
 from xdsl.dialects.riscv.registers import Registers
@@ -18,16 +20,17 @@ from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 from xdsl.utils.exceptions import PassFailedException
 
-from fma_dialect.ir import FMA_OP, NEG, RSQRT, op_name
+from fma_dialect.ir import op_name
 from fma_dialect.permission import has_rounding_mode
 from fma_dialect.riscv import FNMAddDOp, FNMSubDOp, FSgnJNDOp, FSqrtDOp
+from fma_dialect.vocabulary import Kind, is_in_arith, kind_of
+from fma_passes.analysis.constants import uniform_value
+from fma_passes.analysis.signs import Signs, under_negation
+from fma_passes.analysis.survey import Survey
 from fma_passes.base import PlannedPass
-from fma_passes.planning.constants import uniform_value
 from fma_passes.planning.plan import Plan
-from fma_passes.planning.signs import Signs, negation_of
-from fma_passes.planning.survey import Survey
 from fma_passes.remarks import Reason, Remark
-from fma_passes.rewriting.edits import erase_orphans, supplant
+from fma_passes.rewriting.edits import erase_orphans, replace_keeping_result
 from fma_passes.rewriting.pattern import PlannedPattern
 
 # By type, negated product and negated addend. x86 swaps the names `fnmadd` and `fnmsub`.
@@ -44,30 +47,43 @@ _INSTRUCTIONS: dict[tuple[Attribute, bool, bool], type[RdRsRsRsFloatOperation]] 
 _LOOPS_FIRST = "run convert-linalg-to-loops or convert-memref-stream-to-loops first"
 
 
-class LowerToRiscv(PlannedPattern[str | None]):
-    """Matches a `math.fma`, a `math.rsqrt` or an `arith.negf`. A step is an error, or None."""
+class Lowering(NamedTuple):
+    operands: tuple[SSAValue, ...]
+    unsigned: tuple[tuple[SSAValue, bool], ...]
+    """Each operand without its negations, and whether they come to a minus."""
+    error: str | None = None
 
-    def __init__(self, plan: Plan[str | None]) -> None:
-        super().__init__(plan)
-        self._signs = Signs()
 
-    def rewrite(self, op: Operation, step: str | None, rewriter: PatternRewriter) -> None:
-        if step is not None:
-            raise PassFailedException(step)
-        name, (type_,), former_operands = op_name(op), op.result_types, list(op.operands)
-        if op.parent is None:
-            return
+class LowerToRiscv(PlannedPattern[Lowering]):
+    """Matches a `math.fma`, a `math.rsqrt` or an `arith.negf`."""
+
+    def rewrite_greedily(self, module: ModuleOp) -> bool:
+        # Before any change, and without the whole module that the walker would quote.
+        for step in self.plan.steps.values():
+            if step.error:
+                raise PassFailedException(step.error)
+        return super().rewrite_greedily(module)
+
+    def rewrite(self, op: Operation, step: Lowering, rewriter: PatternRewriter) -> None:
+        if step.error:
+            raise PassFailedException(step.error)
+        kind, (type_,), former_operands = kind_of(op), op.result_types, list(op.operands)
         new: list[Operation] = []
 
         def register(value: SSAValue) -> Operation:
             new.append(UnrealizedConversionCastOp.get([value], [Registers.UNALLOCATED_FLOAT]))
             return new[-1]
 
-        if name == FMA_OP:
-            (a, minus_a), (b, minus_b), (c, minus_c) = (self._unsigned(v, new) for v in op.operands)
+        if kind is Kind.FMA:
+            # Another pattern may have changed the operands since the plan was made.
+            is_current = step.operands == tuple(op.operands)
+            unsigned = step.unsigned if is_current else [(value, False) for value in op.operands]
+            (a, minus_a), (b, minus_b), (c, minus_c) = (
+                _without_minus_zero(*each, new) for each in unsigned
+            )
             instruction = _INSTRUCTIONS[type_, minus_a != minus_b, minus_c]
             new.append(instruction(register(a), register(b), register(c)))
-        elif name == RSQRT:
+        elif kind is Kind.RSQRT:
             new += _reciprocal_root(register(op.operands[0]), type_)
         else:
             source = register(op.operands[0])
@@ -76,21 +92,20 @@ class LowerToRiscv(PlannedPattern[str | None]):
         for each in (*new, back):
             each.location = op.location
         rewriter.insert(new, InsertPoint.before(op))
-        supplant(op, back, rewriter)
+        replace_keeping_result(op, back, rewriter)
         erase_orphans(former_operands, rewriter)
-        self.remarks.append(Remark(Reason.LOWERED, op, detail=name, replacement=back))
+        self.remarks.append(Remark(Reason.LOWERED, op, detail=op_name(op), replacement=back))
 
-    def _unsigned(self, value: SSAValue, new: list[Operation]) -> tuple[SSAValue, bool]:
-        root, negated = self._signs.strip(value)
-        # xDSL loads an f64 -0.0 as the integer 0, so that sign goes into the instruction too.
-        if (
-            (number := uniform_value(root)) == 0
-            and math.copysign(1, number) < 0
-            and root.type == f64
-        ):
-            new.append(ConstantOp(FloatAttr(0.0, f64)))
-            return new[-1].results[0], not negated
-        return root, negated
+
+def _without_minus_zero(
+    value: SSAValue, negated: bool, new: list[Operation]
+) -> tuple[SSAValue, bool]:
+    """xDSL loads an f64 -0.0 as the integer 0, so that sign goes into the instruction too."""
+    number = uniform_value(value)
+    if number == 0 and math.copysign(1, number) < 0 and value.type == f64:
+        new.append(ConstantOp(FloatAttr(0.0, f64)))
+        return new[-1].results[0], not negated
+    return value, negated
 
 
 def _reciprocal_root(source: Operation, type_: Attribute) -> list[Operation]:
@@ -106,8 +121,7 @@ def _may_be_packed(op: Operation) -> bool:
     """Whether `op` is in a body whose arguments `memref-stream-legalize` would make vectors."""
     block = op.parent
     while block is not None and (owner := block.parent_op()) is not None:
-        name = op_name(owner)
-        is_body = name.startswith("linalg.") or name == "memref_stream.generic"
+        is_body = kind_of(owner) in (Kind.ELEMENTWISE, Kind.NAMED)
         if is_body and any(argument.type in (f16, f32) for argument in block.args):
             return True
         block = owner.parent
@@ -119,7 +133,7 @@ def _obstacle(op: Operation) -> str | None:
     # `memref-stream-legalize` packs an FMA's operands and leaves its result a scalar.
     for type_ in (*op.operand_types, *op.result_types):
         if type_ not in (f32, f64):
-            way_out = "run unfuse-fma first" if op_name(op) == FMA_OP else "compute it on those"
+            way_out = "run unfuse-fma first" if kind_of(op) is Kind.FMA else "compute it on those"
             return f"the type is {type_}, and only scalar f32 and f64 are lowered; {way_out}"
     if _may_be_packed(op):
         return f"xDSL's Snitch lowering would pack several lanes in a register here; {_LOOPS_FIRST}"
@@ -129,11 +143,22 @@ def _obstacle(op: Operation) -> str | None:
 def _goes_with_its_fmas(negation: Operation) -> bool:
     """Whether each user is an FMA that `unfuse-fma` would split into a plain subtraction."""
     return all(
-        op_name(use.operation) == FMA_OP
-        and [each for each in map(negation_of, use.operation.operands) if each] == [negation]
+        kind_of(use.operation) is Kind.FMA
+        and list(filter(under_negation, use.operation.operands)) == list(negation.results)
         and _obstacle(use.operation) is not None
         for use in negation.results[0].uses
     )
+
+
+def _absorbed_negations(survey: Survey, lowered: Iterable[Operation]) -> set[Operation]:
+    """Those that only lowered FMAs read, which take the sign into their instruction."""
+    absorbing = {op for op in lowered if kind_of(op) is Kind.FMA}
+    for op in reversed(survey.of_kind(Kind.NEG, Kind.SUB, Kind.MUL)):
+        (result,) = op.results
+        users = {use.operation for use in result.uses}
+        if under_negation(result) and users and users <= absorbing:
+            absorbing.add(op)
+    return absorbing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,22 +168,26 @@ class ConvertFmaToRiscvPass(PlannedPass):
     name = "convert-fma-to-riscv"
 
     def _plan(self, survey: Survey) -> LowerToRiscv:
-        plan: Plan[str | None] = Plan()
-        negations = {op: _obstacle(op) for op in survey.named(NEG)}
-        # xDSL stops at an FMA that is left, but takes any negation for one f32. So that is an
-        # error, and comes before any change.
-        for op, obstacle in negations.items():
-            if obstacle and not _goes_with_its_fmas(op):
-                plan.steps[op] = f"xDSL would miscompile an {NEG}: {obstacle}"
-        for op in survey.named(FMA_OP, RSQRT):
+        plan: Plan[Lowering] = Plan()
+        signs = Signs()
+
+        def lower(op: Operation, error: str | None = None) -> None:
+            plan.steps[op] = Lowering(
+                tuple(op.operands), tuple(map(signs.strip, op.operands)), error
+            )
+
+        for op in filter(is_in_arith, survey.of_kind(Kind.FMA, Kind.RSQRT)):
             if has_rounding_mode(op):
                 plan.refusals.append(Remark(Reason.ROUNDING_MODE, op))
             elif obstacle := _obstacle(op):
                 plan.refusals.append(Remark(Reason.UNSUPPORTED, op, detail=obstacle))
             else:
-                plan.steps[op] = None
-        # Last, so that the FMAs have taken the negations that they can.
-        for op, obstacle in negations.items():
-            if not obstacle and op.result_types[0] == f64:
-                plan.steps[op] = None
+                lower(op)
+        absorbed = _absorbed_negations(survey, plan.steps)
+        for op in filter(is_in_arith, survey.of_kind(Kind.NEG)):
+            # xDSL stops at an FMA that is left, but takes any negation for one f32.
+            if (obstacle := _obstacle(op)) and not _goes_with_its_fmas(op):
+                lower(op, f"xDSL would miscompile an {op_name(op)}: {obstacle}")
+            elif not obstacle and op.result_types[0] == f64 and op not in absorbed:
+                lower(op)
         return LowerToRiscv(plan)

@@ -10,13 +10,14 @@ from xdsl.dialects.vector import FMAOp
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
-from fma_dialect.ir import FMA_OP
+from fma_dialect.ir import op_name
 from fma_dialect.permission import has_rounding_mode, is_precise
+from fma_dialect.vocabulary import Kind, is_in_arith
+from fma_passes.analysis.survey import Survey
 from fma_passes.base import PlannedPass
 from fma_passes.planning.plan import Plan
-from fma_passes.planning.survey import Survey
 from fma_passes.remarks import Reason, Remark
-from fma_passes.rewriting.edits import discardable_attributes, supplant
+from fma_passes.rewriting.edits import discardable_attributes, replace_keeping_result
 from fma_passes.rewriting.pattern import PlannedPattern
 
 
@@ -41,8 +42,8 @@ class ToVectorFma(PlannedPattern[None]):
     def rewrite(self, op: Operation, step: None, rewriter: PatternRewriter) -> None:
         new = FMAOp(*op.operands)
         new.attributes, new.location = discardable_attributes([op]), op.location
-        supplant(op, new, rewriter)
-        self.remarks.append(Remark(Reason.LOWERED, op, detail=FMA_OP, replacement=new))
+        replace_keeping_result(op, new, rewriter)
+        self.remarks.append(Remark(Reason.LOWERED, op, detail=op_name(op), replacement=new))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +54,7 @@ class ConvertFmaToVectorPass(PlannedPass):
 
     def _plan(self, survey: Survey) -> ToVectorFma:
         plan: Plan[None] = Plan()
-        for fma in survey.named(FMA_OP):
+        for fma in filter(is_in_arith, survey.of_kind(Kind.FMA)):
             if refusal := _refusal(fma):
                 plan.refusals.append(refusal)
             else:

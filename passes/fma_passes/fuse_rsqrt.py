@@ -2,22 +2,20 @@
 
 from dataclasses import dataclass
 
-from xdsl.dialects.arith import MulfOp, NegfOp
-from xdsl.dialects.math import RsqrtOp
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
-from fma_dialect.ir import POW, op_name
 from fma_dialect.permission import common_flags, flag_set
+from fma_dialect.vocabulary import Kind, kind_of
+from fma_passes.analysis.constants import uniform_value
+from fma_passes.analysis.survey import Survey
 from fma_passes.base import FloatPass
-from fma_passes.options import check_limit, option
-from fma_passes.planning.constants import uniform_value
+from fma_passes.options import limit_option
+from fma_passes.planning.permissions import Permissions
 from fma_passes.planning.roots import decide, plan_roots
-from fma_passes.planning.rules import Rules
-from fma_passes.planning.survey import Survey
 from fma_passes.remarks import Reason, Remark
-from fma_passes.rewriting.edits import erase_orphans, float_op, supplant
+from fma_passes.rewriting.edits import erase_orphans, float_op, replace_keeping_result
 from fma_passes.rewriting.pattern import PlannedPattern
 
 # With `arcp`, x86 estimates an rsqrt and returns NaN at 0.
@@ -27,29 +25,29 @@ _NEVER_ON_RSQRT = flag_set("arcp")
 class FuseRoot(PlannedPattern[tuple[Operation, ...]]):
     """Matches a `math.sqrt` or a `math.powf`."""
 
-    def __init__(self, rules: Rules, limit: int | None) -> None:
-        super().__init__(plan_roots(rules, limit))
-        self._rules = rules
+    def __init__(self, permissions: Permissions, limit: int | None) -> None:
+        super().__init__(plan_roots(permissions, limit))
+        self._permissions = permissions
 
     def still_holds(self, op: Operation, step: tuple[Operation, ...]) -> bool:
-        return decide(op, self._rules)[0] == step
+        return decide(op, self._permissions)[0] == step
 
     def rewrite(
         self, op: Operation, step: tuple[Operation, ...], rewriter: PatternRewriter
     ) -> None:
         former_operands = [operand for each in step for operand in each.operands]
         flags = common_flags((op, *step)) - _NEVER_ON_RSQRT
-        if op_name(op) == POW:
+        if kind_of(op) is Kind.POW:
             # powf(x, -0.5)  =>  rsqrt(x)
-            rsqrt = float_op(RsqrtOp, op.operands[:1], flags, (op,))
-            supplant(op, rsqrt, rewriter)
+            rsqrt = float_op(Kind.RSQRT, op.operands[:1], flags, (op,))
+            replace_keeping_result(op, rsqrt, rewriter)
             self.remarks.append(Remark(Reason.RSQRT, op, replacement=rsqrt))
         else:
             reciprocals = [divide for divide in step if uniform_value(divide.operands[0]) == 1]
-            rsqrt = float_op(RsqrtOp, op.operands, flags, (op, *reciprocals))
+            rsqrt = float_op(Kind.RSQRT, op.operands, flags, (op, *reciprocals))
             # It stands where the square root stood, so that no loop repeats it.
             if reciprocals:
-                supplant(reciprocals[0], rsqrt, rewriter, at=op)
+                replace_keeping_result(reciprocals[0], rsqrt, rewriter, at=op)
             else:
                 rsqrt.results[0].name_hint = "rsqrt"
                 rewriter.insert(rsqrt, InsertPoint.before(op))
@@ -70,11 +68,11 @@ def _use(
         return rsqrt
     if uniform_value(numerator) == -1:
         # -1/sqrt(x)  =>  -rsqrt(x)
-        new = float_op(NegfOp, rsqrt.results, flags, (divide,))
+        new = float_op(Kind.NEG, rsqrt.results, flags, (divide,))
     else:
         # y/sqrt(x)  =>  y * rsqrt(x)
-        new = float_op(MulfOp, (numerator, *rsqrt.results), flags, (divide,))
-    supplant(divide, new, rewriter)
+        new = float_op(Kind.MUL, (numerator, *rsqrt.results), flags, (divide,))
+    replace_keeping_result(divide, new, rewriter)
     return new
 
 
@@ -84,11 +82,7 @@ class FuseRsqrtPass(FloatPass):
 
     name = "fuse-rsqrt"
 
-    limit: int | None = option(None, "rewrite only the first so many square roots and powers")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_limit(self.limit)
+    limit: int | None = limit_option("rewrite only the first so many square roots and powers")
 
     def _plan(self, survey: Survey) -> FuseRoot:
-        return FuseRoot(self._rules(survey), self.limit)
+        return FuseRoot(self._permissions(survey), self.limit)

@@ -9,16 +9,19 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
-from fma_dialect import PRECISE
-from fma_dialect.ir import FENCE, children, has_hidden_body, op_name
+from fma_dialect import PRECISE, FenceOp
+from fma_dialect.ir import children, op_name
 from fma_dialect.permission import FUSING
+from fma_dialect.vocabulary import has_hidden_body
+from fma_passes.analysis.products import exact_source
+from fma_passes.analysis.survey import Survey
 from fma_passes.base import PlannedPass
 from fma_passes.planning.plan import Plan
-from fma_passes.planning.products import exact_source
-from fma_passes.planning.survey import Survey
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import take_flags
-from fma_passes.rewriting.pattern import PlannedPattern
+from fma_passes.rewriting.pattern import PlannedPattern, forbid
+
+FENCE = FenceOp.name
 
 
 class LowerOptOuts(PlannedPattern[None]):
@@ -26,23 +29,27 @@ class LowerOptOuts(PlannedPattern[None]):
 
     def __init__(self, survey: Survey) -> None:
         marked = (op for op in survey.order if PRECISE in op.attributes or op_name(op) == FENCE)
-        super().__init__(Plan(dict.fromkeys(marked)))
+        super().__init__(Plan(steps=dict.fromkeys(marked)))
         self._seen_behind: set[SSAValue] = set()
         self._seen_ahead: set[SSAValue] = set()
         self._seen_inside: set[Operation] = set()
 
     def rewrite(self, op: Operation, step: None, rewriter: PatternRewriter) -> None:
-        affected = self._inside(op)
+        inside = self._inside(op)
         if (source := exact_source(op)) is not None:
-            affected += self._producers(source) + self._consumers(op)
-        for each in affected:
-            take_flags(each, FUSING, rewriter)
+            for neighbour in self._producers(source) + self._consumers(op):
+                take_flags(neighbour, FUSING, rewriter)
         if op_name(op) == FENCE:
             self.remarks.append(Remark(Reason.LOWERED, op, detail=FENCE))
             rewriter.replace(op, [], op.operands)
-        elif op.attributes.pop(PRECISE, None) is not None:
-            self.remarks.append(Remark(Reason.LOWERED, op, detail=PRECISE))
-            rewriter.notify_op_modified(op)
+            return
+        # Splitting an `fmuladd` would copy its mark, and take it out of the walk.
+        for marked in (each for each in inside if each.attributes.pop(PRECISE, None) is not None):
+            self.remarks.append(Remark(Reason.LOWERED, marked, detail=PRECISE))
+            rewriter.notify_op_modified(marked)
+        for each in inside:
+            if each.parent is not None:
+                forbid(each, FUSING, rewriter)
 
     def _inside(self, op: Operation) -> list[Operation]:
         found = [] if op in self._seen_inside else [op]

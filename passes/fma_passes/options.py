@@ -1,12 +1,13 @@
 """Checking pass options, with errors that list the right values."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import field
-from typing import TypeAlias, TypeVar, get_args
+from typing import Any, TypeAlias, TypeVar, get_args
 
 from xdsl.dialects.builtin import AnyFloat
 
-from fma_dialect.permission import FAST, NONE, Flags, flag_set
+from fma_dialect.permission import FAST, NONE, flag_set
+from fma_dialect.vocabulary import Flags
 
 Names: TypeAlias = str | tuple[str, ...]
 """A list option. From Python, one name or a comma-separated string will do."""
@@ -18,9 +19,22 @@ FLOAT_TYPES = tuple(type_.name for type_ in get_args(AnyFloat))
 _FLAG_NAMES = tuple(sorted(flag.value for flag in FAST))
 
 
-def option(default: _Value, help: str) -> _Value:
-    """A field with the line that `--list-passes` shows for it."""
-    return field(default=default, metadata={"help": help})
+def option(default: _Value, help: str, check: Callable[[str, Any], object]) -> _Value:
+    """A field with the line that `--list-passes` shows, and a check of its name and value."""
+    return field(default=default, metadata={"help": help, "check": check})
+
+
+def choice_option(choices: tuple[str, ...], help: str) -> str:
+    """The first choice is the default."""
+    return option(choices[0], help, lambda name, value: check_choice(name, value, choices))
+
+
+def switch_option(help: str) -> bool:
+    return option(False, help, _check_switch)
+
+
+def limit_option(help: str) -> int | None:
+    return option(None, help, _check_limit)
 
 
 def _wrong(option: str, value: object, expected: str) -> ValueError:
@@ -32,14 +46,14 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
         raise _wrong(option, value, "one of: " + ", ".join(choices))
 
 
-def check_switch(option: str, value: object) -> None:
+def _check_switch(option: str, value: object) -> None:
     if not isinstance(value, bool):
         raise _wrong(option, value, "true or false")
 
 
-def check_limit(value: object) -> None:
+def _check_limit(option: str, value: object) -> None:
     if value is not None and (type(value) is not int or value < 0):
-        raise _wrong("limit", value, "a whole number, 0 or more")
+        raise _wrong(option, value, "a whole number, 0 or more")
 
 
 def _names(option: str, value: object, choices: Collection[str]) -> tuple[str, ...]:

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 
-from xdsl.dialects.arith import AddfOp, MulfOp, SubfOp
-from xdsl.dialects.math import FmaOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
 from fma_dialect.permission import common_flags
+from fma_dialect.vocabulary import Kind
+from fma_passes.analysis.products import View
+from fma_passes.analysis.sums import flatten
+from fma_passes.analysis.survey import Survey
 from fma_passes.base import FloatPass
-from fma_passes.options import check_choice, check_limit, option
-from fma_passes.planning.guards import LEVELS
-from fma_passes.planning.products import View
+from fma_passes.guards import LEVELS
+from fma_passes.options import choice_option, limit_option
+from fma_passes.planning.permissions import Permissions
 from fma_passes.planning.regrouping import (
     DISTRIBUTING,
     REGROUPING,
@@ -21,9 +23,6 @@ from fma_passes.planning.regrouping import (
     RegroupingPlanner,
     distributions,
 )
-from fma_passes.planning.rules import Rules
-from fma_passes.planning.sums import flatten
-from fma_passes.planning.survey import Survey
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import (
     discardable_attributes,
@@ -31,10 +30,10 @@ from fma_passes.rewriting.edits import (
     float_op,
     fused_location,
     is_unused,
-    supplant,
+    replace_keeping_result,
 )
 from fma_passes.rewriting.fmas import FmaOperands
-from fma_passes.rewriting.modifiers import Need
+from fma_passes.rewriting.modifiers import Consumer
 from fma_passes.rewriting.pattern import PlannedPattern
 
 _MAX_ROUNDS = 8
@@ -43,16 +42,18 @@ _MAX_ROUNDS = 8
 class Reassociate(PlannedPattern[Regrouping | Distribution]):
     """Matches the last op of a sum, or the multiply of `(x ± 1)*y`."""
 
-    def __init__(self, rules: Rules, guard: str, limit: int | None) -> None:
-        super().__init__(RegroupingPlanner(rules, guard).plan(limit))
-        self._rules = rules
-        self._operands = FmaOperands(rules.survey)
+    def __init__(self, permissions: Permissions, guard: str, limit: int | None) -> None:
+        super().__init__(RegroupingPlanner(permissions, guard).plan(limit))
+        self._permissions = permissions
+        self._operands = FmaOperands(permissions.survey)
 
     def still_holds(self, op: Operation, step: Regrouping | Distribution) -> bool:
         if isinstance(step, Distribution):
-            return step in distributions(op) and not self._rules.refusal(DISTRIBUTING, op, step.add)
+            return step in distributions(op) and not self._permissions.refusal(
+                DISTRIBUTING, op, step.add
+            )
         return flatten(op, set(step.old.ops).__contains__) == step.old and not any(
-            self._rules.refusal(REGROUPING, each, None) for each in step.old.rounding_ops
+            self._permissions.refusal(REGROUPING, each, None) for each in step.old.rounding_ops
         )
 
     def rewrite(
@@ -67,12 +68,12 @@ class Reassociate(PlannedPattern[Regrouping | Distribution]):
         # (x + 1)*y  =>  fma(x, y, y)
         # (x - 1)*y  =>  fma(x, y, -y)
         # (1 - x)*y  =>  fma(-x, y, y)
-        need = Need(mul, common_flags((step.add, mul)), rewriter)
+        consumer = Consumer(mul, common_flags((step.add, mul)), rewriter)
         former_operands = [*step.add.operands, step.y]
-        addend = self._operands.signed(step.y, step.minus_one, need)
-        factors = self._operands.factors((step.x, step.y), View(negated=step.minus_x), need)
-        fma = float_op(FmaOp, (*factors, addend), need.flags, (step.add, mul))
-        supplant(mul, fma, rewriter)
+        addend = self._operands.signed(step.y, step.minus_one, consumer)
+        factors = self._operands.factors((step.x, step.y), View(negated=step.minus_x), consumer)
+        fma = float_op(Kind.FMA, (*factors, addend), consumer.flags, (step.add, mul))
+        replace_keeping_result(mul, fma, rewriter)
         rewriter.erase(step.add)
         erase_orphans(former_operands, rewriter)
         self.remarks.append(Remark(Reason.DISTRIBUTED, mul, step.add, replacement=fma))
@@ -80,7 +81,7 @@ class Reassociate(PlannedPattern[Regrouping | Distribution]):
     def _regroup(self, root: Operation, step: Regrouping, rewriter: PatternRewriter) -> None:
         # (a*b + c*d) + e  =>  fma(c, d, fma(a, b, e))
         origins = step.old.rounding_ops[::-1]
-        need = Need(root, common_flags(origins), rewriter)
+        consumer = Consumer(root, common_flags(origins), rewriter)
         former_operands = [operand for op in step.old.ops for operand in op.operands]
         first, *rest = step.order
         operands = self._operands
@@ -91,21 +92,21 @@ class Reassociate(PlannedPattern[Regrouping | Distribution]):
 
         total: SSAValue
         if first.is_product:
-            factors = operands.factors(first.factors, View(negated=first.negated), need)
-            total = emit(float_op(MulfOp, factors, need.flags, (root,))).results[0]
+            factors = operands.factors(first.factors, View(negated=first.negated), consumer)
+            total = emit(float_op(Kind.MUL, factors, consumer.flags, (root,))).results[0]
         else:
-            total = operands.signed(first.factors[0], first.negated, need)
+            total = operands.signed(first.factors[0], first.negated, consumer)
         for count, term in enumerate(rest, start=1):
             if term.is_product:
-                factors = operands.factors(term.factors, View(negated=term.negated), need)
-                new = float_op(FmaOp, (*factors, total), need.flags, (root,))
+                factors = operands.factors(term.factors, View(negated=term.negated), consumer)
+                new = float_op(Kind.FMA, (*factors, total), consumer.flags, (root,))
             else:
-                op_type = SubfOp if term.negated else AddfOp
-                new = float_op(op_type, (total, *term.factors), need.flags, (root,))
+                kind = Kind.SUB if term.negated else Kind.ADD
+                new = float_op(kind, (total, *term.factors), consumer.flags, (root,))
             if count < len(rest):
                 total = emit(new).results[0]
         new.location, new.attributes = fused_location(origins), discardable_attributes(origins)
-        supplant(root, new, rewriter)
+        replace_keeping_result(root, new, rewriter)
         for op in step.old.ops[1:]:
             if is_unused(op):
                 rewriter.erase(op)
@@ -120,17 +121,12 @@ class ReassociateFmaPass(FloatPass):
 
     name = "reassociate-fma"
 
-    guard: str = option("known", "known, products or off, as for fuse-fma")
-    limit: int | None = option(None, "rewrite only the first so many sums and products")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choice("guard", self.guard, LEVELS)
-        check_limit(self.limit)
+    guard: str = choice_option(LEVELS, "known, products or off, as for fuse-fma")
+    limit: int | None = limit_option("rewrite only the first so many sums and products")
 
     def _max_rounds(self) -> int:
         # A regrouped sum can end in `+ 1`, and a distributed product frees its rival.
         return _MAX_ROUNDS if self.limit is None else 1
 
     def _plan(self, survey: Survey) -> Reassociate:
-        return Reassociate(self._rules(survey), self.guard, self.limit)
+        return Reassociate(self._permissions(survey), self.guard, self.limit)

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from xdsl.ir import Operation
 
+from fma_dialect.ir import op_name
+
 
 class Reason(StrEnum):
     """Why a site was rewritten or left. The values appear in JSON and never change."""
@@ -37,19 +39,22 @@ class Reason(StrEnum):
     SEPARATE_OPS = "separate-ops"
     DIALECT = "dialect"
     UNSUPPORTED = "unsupported"
+    REDUCTION = "reduction"
 
+
+OPT_OUTS = (Reason.PRECISE, Reason.FENCE, Reason.ROUNDING_MODE)
 
 _REWRITES = {
-    Reason.FUSED: "fused into math.fma",
+    Reason.FUSED: "fused into {new}",
     Reason.UNFUSED: "split into a multiply and an add",
     Reason.RSQRT: "rewritten with math.rsqrt",
     Reason.REGROUPED: "regrouped a sum of {} terms",
-    Reason.DISTRIBUTED: "distributed (x +/- 1)*y into math.fma",
+    Reason.DISTRIBUTED: "distributed (x +/- 1)*y into {new}",
     Reason.LOWERED: "lowered {}",
 }
 _REFUSALS = {
     Reason.PRECISE: "fma.precise opts it out; remove the attribute to allow it",
-    Reason.FENCE: "an fma.fence stands between the two; remove the fence to allow it",
+    Reason.FENCE: "an {} stands between the two; remove the fence to allow it",
     Reason.ROUNDING_MODE: "an op has a rounding mode or another property that would be lost; "
     "remove it to allow it",
     Reason.FLAGS: "an op lacks fastmath<{0}>; add it, or pass assume={0}",
@@ -65,6 +70,8 @@ _REFUSALS = {
     "move it into the loop to allow it",
     Reason.CONTRACTION: "MLIR would no longer recognise this linalg.generic as a contraction; "
     "contractions=true allows it",
+    Reason.REDUCTION: "a vectoriser knows this reduction by its add, and would not as an FMA; "
+    "vectorise first, or take reassoc off the add",
     Reason.NAMED_OP: "the body of {} follows from its name; generalise it or lower it to loops",
     Reason.NO_NATIVE_FMA: "target {}, so it would be emulated; target=generic allows it",
     Reason.MODIFIER_COST: "on target {} the abs or swizzle of both factors costs what fusing "
@@ -76,7 +83,7 @@ _REFUSALS = {
     Reason.SEPARATE_OPS: "the multiply and the add are in neighbouring linalg ops; "
     "run mlir-opt --linalg-fuse-elementwise-ops first",
     Reason.DIALECT: "the arithmetic is in the {} dialect, which is not rewritten; "
-    "run this pass where it is in arith",
+    "run this pass where it is in arith or llvm",
     Reason.UNSUPPORTED: "{}",
 }
 
@@ -89,7 +96,7 @@ class Remark:
     op: Operation
     """The op that was rewritten or left: the add, the divide or the FMA."""
     partner: Operation | None = None
-    """The multiply or square root that feeds it."""
+    """The multiply or square root that feeds it. An `fmuladd` is its own."""
     cause: Operation | None = None
     """The op to blame for a refusal, such as the other use or the rival."""
     detail: str = ""
@@ -103,7 +110,8 @@ class Remark:
     @property
     def message(self) -> str:
         if self.applied:
-            return _REWRITES[self.reason].format(self.detail)
+            new = op_name(self.replacement) if self.replacement else "an FMA"
+            return _REWRITES[self.reason].format(self.detail, new=new)
         return "not rewritten: " + _REFUSALS[self.reason].format(self.detail)
 
 

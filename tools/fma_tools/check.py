@@ -17,6 +17,7 @@ from fma_tools import check_report
 from fma_tools.check_options import parse_arguments
 from fma_tools.check_report import Record
 from fma_tools.command import run_command
+from fma_tools.mlir.reader import Reader, full_context
 from fma_tools.numerics import inputs
 from fma_tools.numerics.compare import Comparison, cares_for_signed_zeros, compare, examples
 from fma_tools.numerics.inputs import Samples
@@ -24,7 +25,6 @@ from fma_tools.numerics.kernels import Kernel, paired_kernels
 from fma_tools.pipeline import parse_passes, run_passes
 from fma_tools.text.files import STDIO, check_output, encode, write_bytes
 from fma_tools.text.printable import printable
-from fma_tools.text.reader import Reader, full_context
 from fma_tools.text.source import InputError, Position
 
 HARM, BAD_INPUT = 1, 2

@@ -10,10 +10,10 @@ from xdsl.utils.diagnostic import Diagnostic
 from xdsl.utils.exceptions import ShrinkException
 
 from fma_dialect.ir import op_name, walk
-from fma_tools.text import splats
-from fma_tools.text.document import Document
+from fma_tools.mlir import splats
+from fma_tools.mlir.document import Document
+from fma_tools.mlir.verbatim import VerbatimAttr
 from fma_tools.text.source import InputError, summary
-from fma_tools.text.verbatim import VerbatimAttr
 
 # These compare constants at most, so they run whatever a splat's size.
 _BLIND_TO_ELEMENTS = ("cse", "dce", "licm", "convert-scf-to-cf", "reconcile-unrealized-casts")

@@ -5,7 +5,8 @@ from collections import Counter
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
-from fma_dialect.ir import children, has_hidden_body, is_function
+from fma_dialect.ir import children
+from fma_dialect.vocabulary import has_hidden_body, is_function
 
 TOP_LEVEL = "(top level)"
 

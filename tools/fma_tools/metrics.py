@@ -5,24 +5,17 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import AnyFloat
 from xdsl.ir import Block, Operation, SSAValue
 
-from fma_dialect.ir import (
-    ABS,
-    ADD,
-    CONSTANT,
-    FMA_OP,
-    MUL,
-    NEG,
-    SUB,
-    defined_by,
-    element_type,
-    op_name,
-)
+from fma_dialect.ir import is_float
+from fma_dialect.vocabulary import Kind, computation_of, defined_by
+from fma_passes.analysis.signs import negated_operand
 from fma_tools.functions import TOP_LEVEL, functions
 
-_FMAS = (FMA_OP, "vector.fma")
+_COMPUTING = (
+    *(Kind.ADD, Kind.SUB, Kind.MUL, Kind.DIV, Kind.FMA, Kind.SQRT, Kind.RSQRT, Kind.POW, Kind.LOG),
+    *(Kind.ROUND, Kind.LIBRARY, Kind.MAX, Kind.MIN, Kind.COMPARE, Kind.CONVERT, Kind.SELECT),
+)
 
 
 class Metrics(NamedTuple):
@@ -49,32 +42,34 @@ def measure(module: Operation) -> dict[str, Metrics]:
     return {name: m for name, m in measured.items() if name != TOP_LEVEL or any(m)}
 
 
+def _kind(op: Operation) -> Kind:
+    kind, function = computation_of(op)
+    return Kind.FMA if function == "fma" else Kind.NEG if negated_operand(op) else kind
+
+
 def _measure(ops: Sequence[Operation]) -> Metrics:
-    counts = Counter(map(op_name, ops))
-    fmas = sum(counts[name] for name in _FMAS)
+    """An `fmuladd` counts as a multiply and an add."""
+    counts = Counter(map(_kind, ops))
+    multiplies, adds = counts[Kind.MUL], counts[Kind.ADD] + counts[Kind.SUB]
     return Metrics(
-        arithmetic=counts[MUL] + counts[ADD] + counts[SUB] + fmas,
-        multiplies=counts[MUL],
-        fmas=fmas,
-        signs=counts[NEG] + counts[ABS],
+        arithmetic=multiplies + adds + counts[Kind.FMA] + 2 * counts[Kind.FMULADD],
+        multiplies=multiplies + counts[Kind.FMULADD],
+        fmas=counts[Kind.FMA],
+        signs=counts[Kind.NEG] + counts[Kind.ABS],
         path=_longest_path(ops),
         live=_peak_live(ops),
     )
-
-
-def _is_float(value: SSAValue) -> bool:
-    return isinstance(element_type(value.type), AnyFloat)
 
 
 def _longest_path(ops: Sequence[Operation]) -> int:
     """In ops that compute on floats. Sign ops are free, and a loop's body counts once."""
     depth: dict[SSAValue, int] = {}
     for op in ops:
-        name = op_name(op)
-        computes = name.startswith(("arith.", "math.", *_FMAS)) and name not in (NEG, ABS)
-        step = computes and any(map(_is_float, op.operands))
-        reached = max((depth.get(operand, 0) for operand in op.operands), default=0) + step
-        depth.update(dict.fromkeys(op.results, reached))
+        kind = _kind(op)
+        computes = kind in _COMPUTING and any(map(is_float, op.operands))
+        steps = (2, 2, 1) if kind is Kind.FMULADD else [computes] * len(op.operands)
+        times = (depth.get(value, 0) + step for value, step in zip(op.operands, steps, strict=True))
+        depth.update(dict.fromkeys(op.results, max(times, default=0)))
     return max(depth.values(), default=0)
 
 
@@ -88,7 +83,7 @@ def _peak_live(ops: Sequence[Operation]) -> int:
     last_use: dict[SSAValue, int] = {}
     for op in ops:
         for value in op.operands:
-            if _is_float(value) and not defined_by(value, CONSTANT):
+            if is_float(value) and not defined_by(value, Kind.CONSTANT):
                 # A value from outside a region stays live through all of it.
                 owner, user = value.owner, op
                 region = owner.parent_region()

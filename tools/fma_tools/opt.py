@@ -15,13 +15,13 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 from fma_tools import pass_list
 from fma_tools.command import add_pipeline_arguments, escape_usage_errors, run_command
 from fma_tools.foreign import as_in_xdsl_opt, check_for_target, errors_reported
+from fma_tools.mlir.document import Document
+from fma_tools.mlir.lexer import STRING, SUFFIX_ID
+from fma_tools.mlir.reader import Reader, SyntaxFault
 from fma_tools.pipeline import parse_passes, run_pass
 from fma_tools.remark_log import RemarkLog
-from fma_tools.text.document import Document
 from fma_tools.text.files import STDIO, Bytecode, check_output, encode, is_stdout, load, write_bytes
-from fma_tools.text.lexer import STRING, SUFFIX_ID
 from fma_tools.text.printable import printable
-from fma_tools.text.reader import Reader, SyntaxFault
 from fma_tools.text.source import InputError, Source, summary
 
 _INTRODUCTION = """Floating-point fusion for MLIR.

@@ -12,10 +12,10 @@ from xdsl.utils.exceptions import ArgSpecParseError
 
 from fma_passes.base import PlannedPass
 from fma_tools.foreign import as_in_xdsl_opt, errors_reported
+from fma_tools.mlir.document import Document
+from fma_tools.mlir.external import Tool, find_tool
+from fma_tools.mlir.reader import Reader
 from fma_tools.remark_log import RemarkLog
-from fma_tools.text.document import Document
-from fma_tools.text.external import Tool, find_tool
-from fma_tools.text.reader import Reader
 from fma_tools.text.source import Source
 
 _OURS_TO_SET = ("allow-unregistered-dialect", "mlir-print-op-generic", "mlir-print-debuginfo")

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 
 from fma_dialect.ir import op_name
 from fma_passes import Remark
-from fma_tools.text.document import Document
+from fma_tools.mlir.document import Document
 from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError
 
@@ -25,7 +25,7 @@ def _line(record: dict[str, Any]) -> str:
     notes = [
         "{} {op} at {line}:{column}".format(role, **record[key])
         for key, role in (("partner", "with"), ("cause", "because of"))
-        if record[key]
+        if record[key] and not record[key].items() <= record.items()
     ]
     notes += [f"from {record['origin']}"] if record["origin"] else []
     text = "{file}:{line}:{column}: remark: {pass}: {message} [{reason}]".format_map(record)

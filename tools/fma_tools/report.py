@@ -20,9 +20,9 @@ from fma_tools.command import (
 )
 from fma_tools.entry import prepare_interpreter
 from fma_tools.metrics import LABELS, Metrics, measure
+from fma_tools.mlir.reader import Reader, full_context
 from fma_tools.pipeline import parse_passes, run_passes
 from fma_tools.text.printable import printable
-from fma_tools.text.reader import Reader, full_context
 from fma_tools.text.source import InputError, Position
 
 FORMAT = 1

@@ -1,1 +1,1 @@
-"""Deciding what to rewrite. Nothing in this package changes IR."""
+"""Deciding what each pass rewrites and refuses. Nothing here changes the IR."""

@@ -7,21 +7,23 @@ from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Operation
 
-from fma_dialect.ir import FENCE, MUL, element_type, op_name
+from fma_dialect.ir import element_type, op_name
 from fma_dialect.permission import CONTRACT
-from fma_passes.planning.carried import carried_values
-from fma_passes.planning.constants import absorbs_sign
-from fma_passes.planning.depth import path_savings
-from fma_passes.planning.guards import Guard, guarded_adds
-from fma_passes.planning.independent_set import Graph, choose
-from fma_passes.planning.linalg import is_contraction
-from fma_passes.planning.loop_cost import LoopCost
+from fma_dialect.vocabulary import Kind, kind_of
+from fma_passes.analysis.constants import absorbs_sign
+from fma_passes.analysis.contractions import is_contraction
+from fma_passes.analysis.loops import Loop
+from fma_passes.analysis.products import Product, Site, factors_of, trace
+from fma_passes.analysis.signs import negated_operand
+from fma_passes.cost.depth import path_savings
+from fma_passes.cost.independent_set import Graph, choose
+from fma_passes.cost.loop_cost import LoopCost
+from fma_passes.cost.targets import Target
+from fma_passes.cost.timing import fastest
+from fma_passes.guards import Guard, guarded_adds
+from fma_passes.planning.permissions import Permissions
 from fma_passes.planning.plan import Plan
-from fma_passes.planning.products import Product, Site, trace
-from fma_passes.planning.rules import Rules
-from fma_passes.planning.survey import Loop
-from fma_passes.planning.targets import Target
-from fma_passes.planning.timing import fastest
+from fma_passes.planning.reductions import Reductions
 from fma_passes.remarks import Reason, Remark
 
 Offers: TypeAlias = dict[Product, list[Site]]
@@ -39,14 +41,14 @@ class Fusion(NamedTuple):
     chain: tuple[Operation, ...]
 
 
-def site_refusal(rules: Rules, mul: Operation, site: Site) -> Remark | None:
+def site_refusal(permissions: Permissions, mul: Operation, site: Site) -> Remark | None:
     """Why the user's flags and opt-outs, or a loop, rule this site out."""
     if (opt_out := site.view.opt_out) is not None:
-        reason = Reason.FENCE if op_name(opt_out) == FENCE else Reason.PRECISE
-        return Remark(reason, site.add, mul, opt_out)
-    if refusal := rules.refusal(CONTRACT, site.add, mul):
+        reason = Reason.FENCE if kind_of(opt_out) is Kind.FENCE else Reason.PRECISE
+        return Remark(reason, site.add, mul, opt_out, op_name(opt_out))
+    if refusal := permissions.refusal(CONTRACT, site.add, mul):
         return refusal
-    if rules.survey.repeats_more(site.add, mul):
+    if permissions.survey.repeats_more(site.add, mul):
         return Remark(Reason.LOOP, site.add, mul)
     return None
 
@@ -61,42 +63,43 @@ def _refusal_by_target(target: Target, mul: Operation, site: Site) -> Remark | N
         view.relayouts and not target.free_swizzles
     )
     # One abs or swizzle of the product becomes two, unless a factor is constant or repeated.
-    if costly and len({factor for factor in mul.operands if not absorbs_sign(factor)}) == 2:
+    if costly and len({factor for factor in factors_of(mul) if not absorbs_sign(factor)}) == 2:
         return Remark(Reason.MODIFIER_COST, site.add, mul, detail=target.name)
     return None
 
 
 @dataclass
 class FusionPlanner:
-    rules: Rules
+    permissions: Permissions
     uses: str = "all"
     guard: str = "known"
     contractions: bool = False
     limit: int | None = None
     target: Target | None = None
-    _plan: Plan[Fusion] = field(default_factory=Plan, init=False)
     guarded: dict[Operation, Guard] = field(default_factory=dict, init=False)
 
+    def __post_init__(self) -> None:
+        self._plan: Plan[Fusion] = Plan(self.limit)
+        self._reductions = Reductions(self.permissions.survey)
+
     def plan(self) -> Plan[Fusion]:
-        survey = self.rules.survey
-        products = [p for p in map(trace, survey.named(MUL)) if p.sites]
+        survey = self.permissions.survey
+        products: list[Product] = []
+        negations: list[Product] = []
+        for product in map(trace, survey.of_kind(Kind.MUL, Kind.FMULADD)):
+            if product.sites:
+                (negations if negated_operand(product.mul) else products).append(product)
         self.guarded = guarded_adds(survey, products, self.guard)
-        offers: Offers = {}
-        for product in products:
-            product.sites.sort(key=lambda site: (survey.order[site.add], site.side))
-            if sites := self._offered_sites(product):
-                offers[product] = sites
-        if self.uses == "any":
-            offers = self._earliest_wins(offers)
-        for count, product in enumerate(self._choose(offers)):
-            sites = offers[product]
-            if self.limit is not None and count >= self.limit:
-                self._refuse(Reason.LIMIT, product, sites, detail=str(self.limit))
-                continue
-            self._plan.steps[product.mul] = Fusion(
-                tuple(sites), product.dies_with(sites), tuple(product.chain)
-            )
-            self._plan.replaced.update(site.add for site in sites)
+        chosen = self._choose(products)
+        # `x * -1` goes with any FMA that can take its sign. Only elsewhere is it a product.
+        taken = {site.add for sites in chosen.values() for site in sites}
+        for negation in negations:
+            negation.sites = [site for site in negation.sites if site.add not in taken]
+        chosen |= self._choose([negation for negation in negations if negation.sites])
+        for product in sorted(chosen, key=lambda product: survey.order[product.mul]):
+            sites = chosen[product]
+            fusion = Fusion(tuple(sites), product.dies_with(sites), tuple(product.chain))
+            self._plan.propose(product.mul, fusion, [site.add for site in sites], product.mul)
         return self._plan
 
     def _refuse(
@@ -115,13 +118,15 @@ class FusionPlanner:
         for site in product.sites:
             by_add[site.add].append(site)
         for add, (site, *twin) in by_add.items():
-            refusal = site_refusal(self.rules, mul, site)
+            refusal = site_refusal(self.permissions, mul, site)
             if twin and not refusal:
                 refusal = Remark(Reason.BOTH_OPERANDS, add, mul)
             if not refusal and add in self.guarded:
                 refusal = Remark(Reason.GUARD, add, mul, detail=self.guarded[add])
             if not refusal and not self.contractions and is_contraction(add, mul):
                 refusal = Remark(Reason.CONTRACTION, add, mul)
+            if not refusal and add in self._reductions:
+                refusal = Remark(Reason.REDUCTION, add, mul)
             if not refusal and self.target:
                 refusal = _refusal_by_target(self.target, mul, site)
             if refusal:
@@ -137,7 +142,7 @@ class FusionPlanner:
         if not product.dies_with(sites):
             permitted = {site.add for site in sites}
             keepers = product.other_users + [s.add for s in product.sites if s.add not in permitted]
-            keeper = min(keepers, key=self.rules.survey.order.__getitem__)
+            keeper = min(keepers, key=self.permissions.survey.order.__getitem__)
             self._refuse(Reason.OTHER_USE, product, sites, keeper, _KEPT_ALIVE)
             return []
         if self.uses == "single" and len(sites) > 1:
@@ -157,18 +162,24 @@ class FusionPlanner:
                     self._refuse(Reason.RIVAL, product, [site], owner.mul)
         return won
 
-    def _choose(self, offers: Offers) -> list[Product]:
-        survey, target = self.rules.survey, self.target
-        contested = any(_rivalries(offers).values())
-        savings = path_savings(survey, offers) if contested else {}
+    def _choose(self, products: list[Product]) -> Offers:
+        survey, target = self.permissions.survey, self.target
+        offers: Offers = {}
+        for product in products:
+            product.sites.sort(key=lambda site: (survey.order[site.add], site.side))
+            if sites := self._offered_sites(product):
+                offers[product] = sites
+        if self.uses == "any":
+            offers = self._earliest_wins(offers)
+        savings = path_savings(survey, offers)
         by_loop: dict[Loop | None, Offers] = defaultdict(dict)
         for product, sites in offers.items():
             loop = survey.places[product.mul.parent].loop
             # An outer loop's time is spent in its inner loops.
-            is_timed = target and target.add_ports and loop and loop.op and loop.innermost
+            is_timed = target and target.add_ports and loop and loop.header and loop.innermost
             by_loop[loop if is_timed else None][product] = sites
-        chosen = [p for loop, group in by_loop.items() for p in self._settle(loop, group, savings)]
-        return sorted(chosen, key=lambda product: survey.order[product.mul])
+        chosen = (p for loop, group in by_loop.items() for p in self._settle(loop, group, savings))
+        return {product: offers[product] for product in chosen}
 
     def _settle(
         self, timed_loop: Loop | None, offers: Offers, savings: dict[Product, int]
@@ -178,8 +189,7 @@ class FusionPlanner:
         if timed_loop is None or self.target is None:
             chosen = choose(rivals, merit)
         else:
-            carries = carried_values(timed_loop, self.rules.survey)
-            cost = LoopCost(timed_loop.ops, carries, offers, self.target)
+            cost = LoopCost(timed_loop, offers, self.target)
             chosen = fastest(cost, rivals, merit, [len(sites) for sites in offers.values()])
         for index, product in enumerate(products):
             if index in chosen:

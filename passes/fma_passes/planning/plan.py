@@ -1,11 +1,13 @@
 """A pass's decisions: the rewrites to carry out, and the refusals."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from xdsl.ir import Operation
 
-from fma_dialect.permission import CONTRACT, FUSING, NONE, Flags, common_flags, flags_of
+from fma_dialect.permission import CONTRACT, FUSING, NONE, common_flags, has_rounding_mode
+from fma_dialect.vocabulary import Flags
 from fma_passes.remarks import Reason, Remark
 
 Step = TypeVar("Step")
@@ -25,11 +27,25 @@ _WITHDRAWN = {
 
 @dataclass
 class Plan(Generic[Step]):
+    limit: int | None = None
     steps: dict[Operation, Step] = field(default_factory=dict)
     """Each rewrite, under the op at which its pattern matches."""
     refusals: list[Remark] = field(default_factory=list)
     replaced: set[Operation] = field(default_factory=set)
     """Ops that a step replaces. One may be refused with one partner and fused with another."""
+
+    def propose(
+        self, op: Operation, step: Step, replaced: Sequence[Operation], partner: Operation | None
+    ) -> None:
+        """Take the step unless it is past the limit. Planners call this in program order."""
+        if len(self.steps) == self.limit:
+            detail = str(self.limit)
+            self.refusals += (
+                Remark(Reason.LIMIT, each, partner, None, detail) for each in replaced
+            )
+        else:
+            self.steps[op] = step
+            self.replaced.update(replaced)
 
     def withdrawals(self) -> dict[Operation, Flags]:
         """The flags to take off ops so that the refusals hold downstream."""
@@ -38,6 +54,8 @@ class Plan(Generic[Step]):
             op, partner = refusal.op, refusal.partner
             if refusal.reason not in _WITHDRAWN or partner is None or op in self.replaced:
                 continue
-            if common_flags((op, partner)) >= CONTRACT:
-                taken[op] = taken.get(op, NONE) | (flags_of(op) & _WITHDRAWN[refusal.reason])
+            # An `fmuladd` is its own partner, and needs no flag to fuse.
+            is_open = op is partner and not has_rounding_mode(op)
+            if is_open or (op is not partner and common_flags((op, partner)) >= CONTRACT):
+                taken[op] = taken.get(op, NONE) | _WITHDRAWN[refusal.reason]
         return taken

@@ -1,28 +1,36 @@
-"""Choosing the sums to regroup and the products to distribute."""
+"""Choosing the sums to regroup and the products to distribute.
+
+A sum is flattened into its terms, and put together again as one chain, in which each product goes
+into an FMA. Only a product at the start of the chain needs a multiply, so a plain term starts it
+where there is one. Terms that wait for a loop's last iteration join last, to hold the next one up
+the least. The new order is taken only if it has fewer ops, or as many and less of that delay.
+
+Sums and products that a guard protects stay, and so does a product that `fuse-fma` can remove.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
-from fma_dialect.ir import ADD, FMA_OP, MUL, SUB, defined_by, op_name
 from fma_dialect.permission import flag_set
-from fma_passes.planning.carried import carried_values, handed_within
-from fma_passes.planning.constants import uniform_value
+from fma_dialect.vocabulary import Kind, defined_by, kind_of
+from fma_passes.analysis.constants import uniform_value
+from fma_passes.analysis.loops import Loop, Step, ready_times
+from fma_passes.analysis.products import ADDS, trace
+from fma_passes.analysis.signs import Signs, negated_operand
+from fma_passes.analysis.sums import MULTIPLY_ADDS, SUM_OPS, Sum, Term, flatten
+from fma_passes.guards import rounding_error_fmas
 from fma_passes.planning.fusion import FusionPlanner
-from fma_passes.planning.guards import rounding_error_fmas
+from fma_passes.planning.permissions import Permissions
 from fma_passes.planning.plan import Plan
-from fma_passes.planning.products import trace
-from fma_passes.planning.rules import Rules
-from fma_passes.planning.signs import Signs
-from fma_passes.planning.sums import SUM_OPS, Sum, Term, flatten
-from fma_passes.planning.survey import Loop
-from fma_passes.remarks import Reason, Remark
+from fma_passes.planning.reductions import Reductions
+from fma_passes.remarks import OPT_OUTS, Reason, Remark
 
 REGROUPING = flag_set("contract", "reassoc", "nsz")
 # (x + 1)*y is inf at x = 0 and y = inf, where x*y + y is NaN.
 DISTRIBUTING = REGROUPING | flag_set("ninf")
-_PROTECTIONS = (Reason.GUARD, Reason.PRECISE, Reason.FENCE, Reason.ROUNDING_MODE)
+_PROTECTIONS = (*OPT_OUTS, Reason.GUARD)
 
 
 class Regrouping(NamedTuple):
@@ -43,22 +51,23 @@ class Distribution(NamedTuple):
 def distributions(mul: Operation) -> Iterator[Distribution]:
     a, b = mul.operands
     for factor, y in ((a, b), (b, a)):
-        add = defined_by(factor, ADD, SUB)
+        add = defined_by(factor, *ADDS)
         if add is None or not factor.has_one_use():
             continue
-        signed = list(zip(add.operands, (False, op_name(add) == SUB), strict=True))
+        signed = list(zip(add.operands, (False, kind_of(add) is Kind.SUB), strict=True))
         for (x, minus_x), (one, subtracted) in (signed, signed[::-1]):
             if (number := uniform_value(one)) in (1, -1):
                 yield Distribution(add, x, minus_x, subtracted != (number == -1), y)
 
 
 class RegroupingPlanner:
-    def __init__(self, rules: Rules, guard: str) -> None:
-        self._rules, self._survey = rules, rules.survey
+    def __init__(self, permissions: Permissions, guard: str) -> None:
+        self._permissions, self._survey = permissions, permissions.survey
         # What `fuse-fma` would do must not be undone.
-        fusion = FusionPlanner(rules, guard=guard)
+        fusion = FusionPlanner(permissions, guard=guard)
         self._fusions = fusion.plan()
         self._will_fuse = {site.term for f in self._fusions.steps.values() for site in f.sites}
+        self._reductions = Reductions(self._survey)
         self._guarded = set(fusion.guarded)
         if guard != "off":
             self._guarded |= rounding_error_fmas(self._survey)
@@ -67,7 +76,7 @@ class RegroupingPlanner:
         self._lateness: dict[Loop, dict[SSAValue, int]] = {}
 
     def plan(self, limit: int | None) -> Plan[Regrouping | Distribution]:
-        plan: Plan[Regrouping | Distribution] = Plan()
+        plan: Plan[Regrouping | Distribution] = Plan(limit)
         plan.refusals += (r for r in self._fusions.refusals if r.reason in _PROTECTIONS)
         steps: dict[Operation, Regrouping | Distribution] = {}
         steps.update(self._choose_distributions(plan.refusals))
@@ -75,24 +84,22 @@ class RegroupingPlanner:
         for op in sorted(steps, key=self._survey.order.__getitem__):
             step = steps[op]
             ops = step.old.rounding_ops if isinstance(step, Regrouping) else [op, step.add]
-            if len(plan.steps) == limit:
-                plan.refusals.append(Remark(Reason.LIMIT, op, ops[1], detail=str(limit)))
-            else:
-                plan.steps[op] = step
+            plan.propose(op, step, [op], ops[1])
+            if op in plan.steps:
                 plan.replaced.update(ops)
         explained = {refusal.op for refusal in plan.refusals} | steps.keys()
         for root, missed in self._worthwhile(self._is_free):
             ops = missed.old.rounding_ops
             if explained.isdisjoint(ops):
-                refusals = (self._rules.refusal(REGROUPING, root, op) for op in ops)
+                refusals = (self._permissions.refusal(REGROUPING, root, op) for op in ops)
                 plan.refusals += [*filter(None, refusals)][:1]
         return plan
 
     def _choose_distributions(
         self, refusals: list[Remark]
     ) -> Iterator[tuple[Operation, Distribution]]:
-        for mul in self._survey.named(MUL):
-            for option in distributions(mul):
+        for mul in self._survey.of_kind(Kind.MUL):
+            for option in () if negated_operand(mul) else distributions(mul):
                 add = option.add
                 takes_product = (
                     add in self._fusions.replaced and option.x.owner not in self._distributed
@@ -101,7 +108,7 @@ class RegroupingPlanner:
                     continue
                 if not self._guarded.isdisjoint([add, *(site.add for site in trace(mul).sites)]):
                     continue
-                if refusal := self._rules.refusal(DISTRIBUTING, mul, add):
+                if refusal := self._permissions.refusal(DISTRIBUTING, mul, add):
                     refusals.append(refusal)
                 else:
                     self._distributed.update((mul, add))
@@ -111,21 +118,21 @@ class RegroupingPlanner:
     def _is_free(self, op: Operation) -> bool:
         if op in self._guarded or op in self._distributed:
             return False
-        if op_name(op) != FMA_OP:
+        if kind_of(op) not in MULTIPLY_ADDS:
             return True
         # x*y + y stays whole, or a second run would take apart what the first distributed.
         a, b, c = (self._signs.strip(operand)[0] for operand in op.operands)
         return c is not a and c is not b
 
     def _may_join(self, op: Operation) -> bool:
-        return self._is_free(op) and self._rules.refusal(REGROUPING, op, None) is None
+        return self._is_free(op) and self._permissions.refusal(REGROUPING, op, None) is None
 
     def _worthwhile(
         self, may_join: Callable[[Operation], bool]
     ) -> Iterator[tuple[Operation, Regrouping]]:
         taken: set[Operation] = set()
-        for root in reversed(self._survey.named(*SUM_OPS)):
-            if root not in taken and may_join(root):
+        for root in reversed(self._survey.of_kind(*SUM_OPS)):
+            if root not in taken and not negated_operand(root) and may_join(root):
                 old = flatten(root, may_join)
                 taken.update(old.ops)
                 if len(old.terms) > 2 and (order := self._better_order(old)):
@@ -144,8 +151,11 @@ class RegroupingPlanner:
         # Only a term that is no product starts the chain at no cost. A carried one may start it
         # only if it then still goes into the last op but for other carried ones.
         early = [term for term in order if not late(term)]
+        # A vectoriser still knows a reduction whose running sum joins last, by a plain add.
+        if old.ops[0] in self._reductions and len(early) < len(order) - 1:
+            return None
         firsts = early if len(early) > 1 else order
-        plain = [t for t in firsts if not t.is_product and t.factors[0] not in self._will_fuse]
+        plain = [t for t in firsts if not t.is_product and t.factors not in self._will_fuse]
         products = [term for term in firsts if term.is_product]
         if not plain and not products:
             return None
@@ -154,7 +164,7 @@ class RegroupingPlanner:
         if not plain:
             order.sort(key=lambda term: (late(term), not term.is_product))
         order.insert(0, first)
-        ops_saved = sum(op_name(op) == MUL for op in old.ops) - first.is_product
+        ops_saved = sum(kind_of(op) is Kind.MUL for op in old.rounding_ops) - first.is_product
         old_delay = sum(term.depth for term in order if late(term))
         new_delay = sum(len(order) - max(at, 1) for at, term in enumerate(order) if late(term))
         return tuple(order) if (ops_saved, old_delay - new_delay) > (0, 0) else None
@@ -162,14 +172,13 @@ class RegroupingPlanner:
     def _lateness_at(self, op: Operation) -> dict[SSAValue, int]:
         """For the values of `op`'s loop that wait for the last iteration, how long they wait."""
         loop = self._survey.places[op.parent].loop
-        if loop is None or loop.op is None:
+        if loop is None:
             return {}
         if loop not in self._lateness:
-            late = self._lateness[loop] = {c.start: 1 for c in carried_values(loop, self._survey)}
-            for each in loop.ops:
-                late.update(
-                    (to, late[source]) for to, source in handed_within(each) if source in late
-                )
-                if wait := max((late.get(operand, 0) for operand in each.operands), default=0):
-                    late.update(dict.fromkeys(each.results, wait + 1))
+            starts = {carry.start: 1 for carry in loop.recurrences}
+            self._lateness[loop] = ready_times(loop.steps, starts, _one_later)
         return self._lateness[loop]
+
+
+def _one_later(step: Step, times: list[int]) -> int:
+    return max(times) + (step.op is not None) if any(times) else 0

@@ -11,14 +11,15 @@ from xdsl.dialects.builtin import (
     UnknownLoc,
 )
 from xdsl.dialects.utils import FastMathAttrBase
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
 
-from fma_dialect.ir import ABS, CONSTANT, NEG, defined_by, simple_op
-from fma_dialect.permission import Flags, flags_attribute
-from fma_passes.planning.constants import SPLATS
+from fma_dialect.vocabulary import Flags, Kind, kind_of, meaning_of
+from fma_passes.analysis.constants import SPLATS
+from fma_passes.analysis.signs import negated_operand
 
-_NOT_DISCARDABLE = ("op_name__", "fastmath")
+_HELPERS = (Kind.ABS, Kind.CONSTANT, *SPLATS)
 
 
 def fused_location(ops: Sequence[Operation]) -> LocationAttr:
@@ -34,25 +35,33 @@ def discardable_attributes(ops: Iterable[Operation]) -> dict[str, Attribute]:
         name: value
         for op in ops
         for name, value in op.attributes.items()
-        if name not in _NOT_DISCARDABLE
+        if name not in ("op_name__", meaning_of(op).floats.flags_property)
     }
 
 
 def float_op(
-    op_type: type[Operation],
-    operands: Sequence[SSAValue],
-    flags: Flags,
-    origins: Sequence[Operation],
+    kind: Kind, operands: Sequence[SSAValue], flags: Flags, origins: Sequence[Operation]
 ) -> Operation:
-    """A new op with the locations and discardable attributes of the ops that it comes from."""
+    """A new op in the last origin's dialect, with the locations and attributes of all."""
+    floats = meaning_of(origins[-1]).floats
     # The constructors of `FmaOp` and `NegfOp` would lose the flags.
-    properties: dict[str, Attribute] = {"fastmath": flags_attribute(flags)}
-    op = simple_op(op_type, operands, operands[0].type, properties, fused_location(origins))
-    op.attributes = discardable_attributes(origins)
-    return op
+    return floats.op_class(kind).create(
+        operands=operands,
+        result_types=(operands[0].type,),
+        properties={floats.flags_property: floats.flags_attribute(flags)},
+        attributes=discardable_attributes(origins),
+        location=fused_location(origins),
+    )
 
 
-def supplant(
+def swap_results(first: Operation, second: Operation) -> None:
+    first.results, second.results = second.results, first.results
+    for op in (first, second):
+        for result in op.results:
+            result.op = op
+
+
+def replace_keeping_result(
     old: Operation, new: Operation, rewriter: PatternRewriter, at: Operation | None = None
 ) -> None:
     """Replace `old` by `new`, which goes before `at` if that is given.
@@ -60,36 +69,18 @@ def supplant(
     `new` takes over the result value itself. Its name stays, plans that mention it stay true, and
     its users are not visited, which would take quadratic time where one has many operands.
     """
-    old.results, new.results = new.results, old.results
-    for op in (old, new):
-        for result in op.results:
-            result.op = op
-    insert_before(new, at or old, rewriter)
-    discard(old, rewriter)
-
-
-def insert_before(op: Operation, anchor: Operation, rewriter: PatternRewriter) -> None:
-    """Like `discard`, this tells the rewriter's listeners and skips its layers of checks."""
-    assert anchor.parent is not None
-    anchor.parent.insert_op_before(op, anchor)
-    rewriter.has_done_action = True
-    rewriter.handle_operation_insertion(op)
-
-
-def discard(unused: Operation, rewriter: PatternRewriter) -> None:
-    assert unused.parent is not None
-    rewriter.has_done_action = True
-    rewriter.handle_operation_removal(unused)
-    unused.parent.detach_op(unused).drop_all_references()
+    swap_results(old, new)
+    rewriter.insert(new, InsertPoint.before(at or old))
+    rewriter.erase(old)
 
 
 def take_flags(op: Operation, flags: Flags, rewriter: PatternRewriter) -> None:
-    for name in ("fastmath", "fastmathFlags"):  # The second is the llvm dialect's.
-        for holder in (op.properties, op.attributes):
-            attribute = holder.get(name)
-            if isinstance(attribute, FastMathAttrBase) and flags & attribute.data:
-                holder[name] = type(attribute)(attribute.data - flags)
-                rewriter.notify_op_modified(op)
+    name = meaning_of(op).floats.flags_property
+    for holder in (op.properties, op.attributes):
+        attribute = holder.get(name)
+        if isinstance(attribute, FastMathAttrBase) and flags & attribute.data:
+            holder[name] = type(attribute)(attribute.data - flags)
+            rewriter.notify_op_modified(op)
 
 
 def is_unused(op: Operation) -> bool:
@@ -100,7 +91,9 @@ def erase_orphans(former_operands: Iterable[SSAValue], rewriter: PatternRewriter
     """Erase the sign ops and constants that a rewrite has just left without a use."""
     pending = [value for value in former_operands if value.first_use is None]
     while pending:
-        op = defined_by(pending.pop(), NEG, ABS, CONSTANT, *SPLATS)
-        if op is not None and is_unused(op):
+        value = pending.pop()
+        if type(value) is not OpResult or not is_unused(op := value.op):
+            continue
+        if kind_of(op) in _HELPERS or negated_operand(op) is not None:
             pending += op.operands
-            discard(op, rewriter)
+            rewriter.erase(op)

@@ -1,25 +1,28 @@
-"""Building `math.fma` with as few sign ops as possible.
+"""Building an FMA with as few sign ops as possible.
 
 A minus goes on a factor or on the addend, never on the result: that would flip the sign of a zero.
+Under `nsz`, a minus that is on the result already may cancel against those.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 
 from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
 
-from fma_dialect.ir import MUL, defined_by
-from fma_dialect.permission import has_rounding_mode, is_precise
-from fma_passes.planning.constants import absorbs_sign
-from fma_passes.planning.products import View
-from fma_passes.planning.signs import negation_of
-from fma_passes.planning.survey import Survey
+from fma_dialect.permission import NO_SIGNED_ZEROS, flags_of, has_rounding_mode, is_precise
+from fma_dialect.vocabulary import Kind, defined_by
+from fma_passes.analysis.constants import absorbs_sign
+from fma_passes.analysis.products import View
+from fma_passes.analysis.signs import under_negation
+from fma_passes.analysis.survey import Survey
 from fma_passes.rewriting.edits import erase_orphans
-from fma_passes.rewriting.modifiers import Modifiers, Need
+from fma_passes.rewriting.modifiers import Consumer, Modifiers
 
 
 class FmaOperands:
     def __init__(self, survey: Survey) -> None:
+        self._survey = survey
         self._modifiers = Modifiers(survey)
         self._strip = self._modifiers.signs.strip
         self.signed = self._modifiers.signed
@@ -36,49 +39,74 @@ class FmaOperands:
         if negate != negated:
             self._demand[root] += 1
 
-    def factors(self, factors: Sequence[SSAValue], view: View, need: Need) -> list[SSAValue]:
+    def factors(
+        self, factors: Sequence[SSAValue], view: View, consumer: Consumer
+    ) -> list[SSAValue]:
         """Two values whose product is `view` of the product of `factors`."""
         modifiers = self._modifiers
         (a, a_negated), (b, b_negated) = map(self._strip, factors)
         pair = [a, b]
         # |a*b|  =>  |a| * |b|, and a square is its own absolute value
         if view.absolute and a is not b:
-            pair = [modifiers.absolute(factor, need) for factor in pair]
+            pair = [modifiers.absolute(factor, consumer) for factor in pair]
         # -(a*b)  =>  (-a) * b
         if view.negated ^ (not view.absolute and a_negated != b_negated):
-            side = max((0, 1), key=lambda side: self._ease_of_negating(pair[side], need))
-            positive, pair[side] = pair[side], modifiers.signed(pair[side], True, need)
+            side = max((0, 1), key=lambda side: self._ease_of_negating(pair[side], consumer))
+            positive, pair[side] = pair[side], modifiers.signed(pair[side], True, consumer)
             if view.absolute and positive not in pair:
-                erase_orphans([positive], need.rewriter)
+                erase_orphans([positive], consumer.rewriter)
         # swizzle(a*b)  =>  swizzle(a) * swizzle(b)
         for relayout in view.relayouts:
-            pair = [modifiers.relaid(factor, relayout, need) for factor in pair]
+            pair = [modifiers.with_layout(factor, relayout, consumer) for factor in pair]
         return pair
 
-    def addend(self, value: SSAValue, negate: bool, need: Need) -> SSAValue:
-        if negate and self._negate_in_place(value, need):
+    def addend(self, value: SSAValue, negate: bool, consumer: Consumer) -> SSAValue:
+        if negate and value.has_one_use() and self._negate_in_place(value, consumer):
             return value
-        return self.signed(value, negate, need)
+        return self.signed(value, negate, consumer)
 
-    def _ease_of_negating(self, value: SSAValue, need: Need) -> tuple[bool, bool, bool, int]:
+    def absorb_negation(self, fma: Operation, rewriter: PatternRewriter) -> bool:
+        """Negate what `fma` gives, if that is permitted and takes no more sign ops."""
+        # -(-a*b - c)  =>  a*b + c, which is 0.0 where the other is -0.0
+        if not flags_of(fma) >= NO_SIGNED_ZEROS or fma not in self._survey.order or _opts_out(fma):
+            return False
+        (a, minus_a), (b, minus_b), (c, minus_c) = map(self._strip, fma.operands)
+        signs = [] if absorbs_sign(a) or absorbs_sign(b) else [minus_a != minus_b]
+        signs += [] if absorbs_sign(c) else [minus_c]
+        if signs.count(False) > signs.count(True):
+            return False
+        consumer = Consumer(fma, flags_of(fma), rewriter)
+        *factors, addend = former_operands = list(fma.operands)
+        factors = self.factors(factors, View(negated=True), consumer)
+        fma.operands = [*factors, self.signed(addend, True, consumer)]
+        rewriter.notify_op_modified(fma)
+        erase_orphans(former_operands, rewriter)
+        return True
+
+    def _ease_of_negating(
+        self, value: SSAValue, consumer: Consumer
+    ) -> tuple[bool, bool, bool, int]:
         return (
             absorbs_sign(value),
             self._modifiers.has_negation(value),
-            self._modifiers.is_invariant(value, need.user),
+            self._modifiers.is_invariant(value, consumer.user),
             self._demand[value],
         )
 
-    def _negate_in_place(self, value: SSAValue, need: Need) -> bool:
-        # -(k*x)  =>  (-k) * x, for a product that nothing else reads
-        mul = defined_by(value, MUL)
-        if mul is None or value.get_user_of_unique_use() is not need.user or _opts_out(mul):
+    def _negate_in_place(self, value: SSAValue, consumer: Consumer) -> bool:
+        """For a value that nothing else reads."""
+        if fma := defined_by(value, Kind.FMA):
+            return self.absorb_negation(fma, consumer.rewriter)
+        # -(k*x)  =>  (-k) * x
+        mul = defined_by(value, Kind.MUL)
+        if mul is None or under_negation(value) or _opts_out(mul):
             return False
         for side, factor in enumerate(mul.operands):
             root, negated = self._strip(factor)
-            if negated or (absorbs_sign(root) and not negation_of(factor)):
-                mul.operands[side] = self._modifiers.signed(factor, True, need)
-                need.rewriter.notify_op_modified(mul)
-                erase_orphans([factor], need.rewriter)
+            if negated or (absorbs_sign(root) and not under_negation(factor)):
+                mul.operands[side] = self._modifiers.signed(factor, True, consumer)
+                consumer.rewriter.notify_op_modified(mul)
+                erase_orphans([factor], consumer.rewriter)
                 return True
         return False
 

@@ -3,29 +3,28 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from xdsl.dialects.arith import NegfOp
-from xdsl.dialects.builtin import DenseArrayBase, i64
-from xdsl.dialects.math import AbsFOp
+from xdsl.dialects.builtin import DenseArrayBase, IntegerType
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from fma_dialect import PRECISE
-from fma_dialect.ir import ABS, NEG, defined_by, operands_of, simple_op
-from fma_dialect.permission import Flags, flag_set, flags_of
-from fma_passes.planning.constants import absorbs_sign, uniform_value, with_sign
-from fma_passes.planning.products import Relayout
-from fma_passes.planning.signs import Signs
-from fma_passes.planning.survey import Survey
+from fma_dialect.permission import flag_set, flags_of
+from fma_dialect.vocabulary import Flags, Kind, defined_by
+from fma_passes.analysis.constants import absorbs_sign, uniform_value, with_sign
+from fma_passes.analysis.products import Relayout
+from fma_passes.analysis.signs import Signs
+from fma_passes.analysis.survey import Survey
 from fma_passes.rewriting.edits import discardable_attributes, float_op
 
+_SIGN_OPS = {Kind.NEG: "neg", Kind.ABS: "abs"}
 # A sign op with one of these may give another value than the same op without.
 _VALUE_CHANGING = flag_set("nnan", "ninf", "nsz")
 
 
 @dataclass(frozen=True)
-class Need:
-    """Where an operand is wanted: just before `user`, by an op that will carry `flags`."""
+class Consumer:
+    """The new op that wants an operand. It will stand at `user` and carry `flags`."""
 
     user: Operation
     flags: Flags
@@ -39,70 +38,80 @@ class Modifiers:
         self._made: dict[tuple[Hashable, SSAValue], Operation] = {}
         self._order: dict[Operation, int] = {}
         """For an op made or moved here, the position from which it is available."""
-        for name in (NEG, ABS):
-            for op in survey.named(name):
+        for kind in _SIGN_OPS:
+            for op in survey.of_kind(kind):
                 if PRECISE not in op.attributes:
-                    self._made.setdefault((name, op.operands[0]), op)
+                    self._made.setdefault((kind, op.operands[0]), op)
 
     def has_negation(self, value: SSAValue) -> bool:
-        return self._find(NEG, value) is not None
+        return self._find(Kind.NEG, value) is not None
 
-    def signed(self, value: SSAValue, negate: bool, need: Need) -> SSAValue:
+    def signed(self, value: SSAValue, negate: bool, consumer: Consumer) -> SSAValue:
         root, negated = self.signs.strip(value)
         if negated == negate:
             return root
         if absorbs_sign(root):
-            return self._constant(root, NEG, need)
-        return self._sign_op(NegfOp, root, need)
+            return self._constant(root, Kind.NEG, consumer)
+        return self._sign_op(Kind.NEG, root, consumer)
 
-    def absolute(self, value: SSAValue, need: Need) -> SSAValue:
+    def absolute(self, value: SSAValue, consumer: Consumer) -> SSAValue:
         root, _ = self.signs.strip(value)
-        if defined_by(root, ABS) or (uniform_value(root) or 0) > 0:
+        if defined_by(root, Kind.ABS) or (uniform_value(root) or 0) > 0:
             return root
         if absorbs_sign(root):
-            return self._constant(root, ABS, need)
-        return self._sign_op(AbsFOp, root, need)
+            return self._constant(root, Kind.ABS, consumer)
+        return self._sign_op(Kind.ABS, root, consumer)
 
-    def relaid(self, value: SSAValue, relayout: Relayout, need: Need) -> SSAValue:
-        op_type, result_type, mask = relayout
+    def with_layout(self, value: SSAValue, relayout: Relayout, consumer: Consumer) -> SSAValue:
+        op_type, result_type, mask, mask_type = relayout
         in_order = mask is None or mask == tuple(range(len(mask)))
         if value.type == result_type and (in_order or uniform_value(value) is not None):
             return value
 
         def make() -> Operation:
             if mask is None:
-                return simple_op(op_type, [value], result_type, {})
-            lanes = DenseArrayBase.from_list(i64, mask)
-            return simple_op(op_type, [value, value], result_type, {"mask": lanes})
+                return op_type.create(operands=[value], result_types=[result_type])
+            assert isinstance(mask_type, IntegerType)
+            lanes = {"mask": DenseArrayBase.from_list(mask_type, mask)}
+            return op_type.create(
+                operands=[value] * 2, result_types=[result_type], properties=lanes
+            )
 
-        return self._shared(relayout, value, make, "splat" if mask is None else "swizzle", need)
+        return self._shared(relayout, value, make, "splat" if mask is None else "swizzle", consumer)
 
-    def _sign_op(self, op_type: type[Operation], value: SSAValue, need: Need) -> SSAValue:
+    def _sign_op(self, sign: Kind, value: SSAValue, consumer: Consumer) -> SSAValue:
         def make() -> Operation:
-            return float_op(op_type, [value], need.flags, ())
+            op = float_op(sign, [value], consumer.flags, (consumer.user,))
+            op.attributes.clear()
+            return op
 
-        kind: Hashable = op_type.name
+        kind: Hashable = sign
         known = self._find(kind, value)
-        if known is not None and not flags_of(known) & _VALUE_CHANGING <= need.flags:
-            kind = kind, need.flags & _VALUE_CHANGING
-        return self._shared(kind, value, make, "neg" if op_type is NegfOp else "abs", need)
+        if known is not None and not flags_of(known) & _VALUE_CHANGING <= consumer.flags:
+            kind = kind, consumer.flags & _VALUE_CHANGING
+        return self._shared(kind, value, make, _SIGN_OPS[sign], consumer)
 
-    def _constant(self, value: SSAValue, change: str, need: Need) -> SSAValue:
+    def _constant(self, value: SSAValue, change: Kind, consumer: Consumer) -> SSAValue:
         """A copy of a constant or its splat, with another sign, placed beside the original."""
         if known := self._find(("constant", change), value):
             return known.results[0]
         original = value.owner
         assert isinstance(original, Operation)
-        operands = [self._constant(source, change, need) for source in operands_of(original)]
+        operands = [self._constant(source, change, consumer) for source in original.operands]
         properties = dict(original.properties)
         if not operands:
             properties["value"] = with_sign(
-                original.get_attr_or_prop("value"), absolute=change == ABS
+                original.get_attr_or_prop("value"), absolute=change is Kind.ABS
             )
-        copy = simple_op(type(original), operands, value.type, properties, original.location)
+        copy = original.create(
+            operands=operands,
+            result_types=[value.type],
+            properties=properties,
+            location=original.location,
+        )
         copy.attributes.update(discardable_attributes([original]))
-        copy.results[0].name_hint = "neg" if change == NEG else "abs"
-        need.rewriter.insert(copy, InsertPoint.after(original))
+        copy.results[0].name_hint = _SIGN_OPS[change]
+        consumer.rewriter.insert(copy, InsertPoint.after(original))
         self._made[("constant", change), value] = copy
         return copy.results[0]
 
@@ -111,31 +120,36 @@ class Modifiers:
         if op is None or op.parent is None:
             return None
         # Another pattern may have given a sign op another operand.
-        return None if kind in (NEG, ABS) and op.operands[0] is not value else op
+        return None if kind in _SIGN_OPS and op.operands[0] is not value else op
 
     def _shared(
-        self, kind: Hashable, value: SSAValue, make: Callable[[], Operation], name: str, need: Need
+        self,
+        kind: Hashable,
+        value: SSAValue,
+        make: Callable[[], Operation],
+        name: str,
+        consumer: Consumer,
     ) -> SSAValue:
         op = self._find(kind, value)
-        if op is not None and self._reaches(op, need.user):
+        if op is not None and self._reaches(op, consumer.user):
             return op.results[0]
         earliest = _just_after(value)
         if op is not None and earliest is not None:
             if earliest.insert_before is not op:
                 op.detach()
                 Rewriter.insert_op(op, earliest)
-                need.rewriter.notify_op_modified(op)
+                consumer.rewriter.notify_op_modified(op)
             self._order[op] = -1
             return op.results[0]
         op = self._made[kind, value] = make()
-        op.location = need.user.location
+        op.location = consumer.user.location
         op.results[0].name_hint = name
-        if earliest is not None and self.is_invariant(value, need.user):
-            need.rewriter.insert(op, earliest)
+        if earliest is not None and self.is_invariant(value, consumer.user):
+            consumer.rewriter.insert(op, earliest)
             self._order[op] = -1
         else:
-            need.rewriter.insert(op, InsertPoint.before(need.user))
-            self._order[op] = self._survey.order[need.user]
+            consumer.rewriter.insert(op, InsertPoint.before(consumer.user))
+            self._order[op] = self._survey.order[consumer.user]
         return op.results[0]
 
     def is_invariant(self, value: SSAValue, user: Operation) -> bool:

@@ -1,14 +1,31 @@
-"""The pattern that carries out a plan."""
+"""The pattern that carries out a plan, under xDSL's greedy rewriter."""
 
 from abc import ABC, abstractmethod
 from typing import Generic
 
-from xdsl.ir import Block, Operation
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import (
+    GreedyRewritePatternApplier,
+    PatternRewriter,
+    PatternRewriteWalker,
+    RewritePattern,
+)
 from xdsl.rewriter import InsertPoint
 
+from fma_dialect.permission import flags_of
+from fma_dialect.vocabulary import Flags, Kind, kind_of
 from fma_passes.planning.plan import Plan, Step
 from fma_passes.rewriting.edits import take_flags
+from fma_passes.rewriting.splitting import split
+
+
+def forbid(op: Operation, flags: Flags, rewriter: PatternRewriter) -> None:
+    """Leave `op` so that LLVM will not do to it what these flags permit."""
+    if kind_of(op) is Kind.FMULADD:
+        split(op, flags_of(op) - flags, rewriter)
+    else:
+        take_flags(op, flags, rewriter)
 
 
 class PlannedPattern(RewritePattern, ABC, Generic[Step]):
@@ -30,14 +47,16 @@ class PlannedPattern(RewritePattern, ABC, Generic[Step]):
             if self.still_holds(op, step := self._steps.pop(op)):
                 self.rewrite(op, step, rewriter)
         elif op in self._withdrawals:
-            take_flags(op, self._withdrawals.pop(op), rewriter)
+            forbid(op, self._withdrawals.pop(op), rewriter)
 
-    def carry_out(self) -> bool:
-        """Run a fresh plan by itself. It needs no second check, and no walk over the other ops."""
-        # Every edit names its own insertion point.
-        rewriter = PatternRewriter(InsertPoint.at_end(Block()))
-        for op, step in self._steps.items():
-            self.rewrite(op, step, rewriter)
-        for op, flags in self._withdrawals.items():
-            take_flags(op, flags, rewriter)
-        return rewriter.has_done_action
+    def rewrite_greedily(self, module: ModuleOp) -> bool:
+        """Returns whether anything changed."""
+        if not self._steps and not self._withdrawals:
+            return False
+        # Dead code is not ours to erase, and a new op never has a step of its own.
+        applier = GreedyRewritePatternApplier([self], dce_enabled=False)
+        # The walker leaves out the module itself, which may carry an opt-out.
+        at_module = PatternRewriter(InsertPoint.at_start(module.body.blocks[0]))
+        self.match_and_rewrite(module, at_module)
+        changed = PatternRewriteWalker(applier, apply_recursively=False).rewrite_module(module)
+        return changed or at_module.has_done_action

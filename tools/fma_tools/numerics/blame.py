@@ -30,14 +30,14 @@ def behind_non_finite(output: Output, sample: Mapping[Node, Array]) -> Node | No
     kept = bisect_left(range(len(fmas) + 1), True, key=harms)
     if 0 < kept <= len(fmas):
         return fmas[kept - 1]
-    return _first_unheard_of(output, sample, Rounded())
+    return _first_new_magnitude(output, sample, Rounded())
 
 
 def behind_exact_change(output: Output, sample: Mapping[Node, Array]) -> Node | None:
-    return _first_unheard_of(output, sample, Precise(PRECISIONS[0]))
+    return _first_new_magnitude(output, sample, Precise(PRECISIONS[0]))
 
 
-def _first_unheard_of(
+def _first_new_magnitude(
     output: Output, sample: Mapping[Node, Array], arithmetic: Rounded | Precise
 ) -> Node | None:
     """The first new op with a size that the original never computes, or else the last new op."""

@@ -1,1 +1,1 @@
-"""Reading and writing MLIR faithfully. Every workaround for xDSL's text handling is here."""
+"""Files and text, whatever their language. Nothing here imports xDSL until it must."""

@@ -1,0 +1,94 @@
+"""What each op means. There is one table for each dialect, and no op is told by name elsewhere."""
+
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import ArrayAttr, IndexType
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from fma_dialect.ir import is_float, op_name, symbol_name
+from fma_dialect.vocabulary import arith, control, flang, libm, llvm, shaped, triton
+from fma_dialect.vocabulary.kinds import Entry, Flags, Kind, Meaning, Table
+
+__all__ = ["Flags", "Kind", "Meaning"]
+
+_TABLES = {
+    table.dialect: table
+    for module in (arith, control, shaped, flang, triton, llvm)
+    for table in module.TABLES
+}
+_UNKNOWN = Table("", {})
+# xDSL makes a class for each name of an unregistered op too.
+_BY_CLASS: dict[type[Operation], Meaning] = {}
+
+
+def meaning_of_name(name: str) -> Meaning:
+    dialect, _, short = name.partition(".")
+    table = _TABLES.get(dialect, _UNKNOWN)
+    entry = table.ops.get(short) or Entry(table.others, "" if table is _UNKNOWN else short)
+    return Meaning(entry.kind, entry.function, table, table.floats or arith.FLOATS)
+
+
+def meaning_of(op: Operation) -> Meaning:
+    try:
+        return _BY_CLASS[type(op)]
+    except KeyError:
+        return _BY_CLASS.setdefault(type(op), meaning_of_name(op_name(op)))
+
+
+def kind_of(op: Operation) -> Kind:
+    return (_BY_CLASS.get(type(op)) or meaning_of(op)).kind
+
+
+def defined_by(value: SSAValue, *kinds: Kind) -> Operation | None:
+    """The op that defines `value`, if it is of one of these kinds."""
+    return value.op if type(value) is OpResult and kind_of(value.op) in kinds else None
+
+
+def computation_of(op: Operation) -> Entry:
+    """Like `meaning_of`, but a call to the C library counts as what it computes."""
+    kind, function, *_ = meaning_of(op)
+    if kind is Kind.CALL and len(op.results) == 1 and op.operands and is_float(op.operands[0]):
+        known = libm.FUNCTIONS.get(symbol_name(op, "callee") or "")
+        if known and len(op.operands) == libm.operand_count(known):
+            return known
+    return Entry(kind, function)
+
+
+def is_in_arith(op: Operation) -> bool:
+    """Whether this float op is one of `arith` or `math`, which xDSL's back ends start from."""
+    return meaning_of(op).floats is arith.FLOATS
+
+
+def is_function(op: Operation) -> bool:
+    return op.get_attr_or_prop("function_type") is not None or op_name(op).endswith(".func")
+
+
+def has_hidden_body(op: Operation) -> bool:
+    return kind_of(op) is Kind.NAMED
+
+
+def reducing_iterators(op: Operation) -> list[bool]:
+    """For each loop of an `ELEMENTWISE` op, outermost first, whether it reduces."""
+    iterators = op.get_attr_or_prop("iterator_types")
+    if not isinstance(iterators, ArrayAttr):
+        return []
+    return ["reduction" in str(iterator) for iterator in iterators]
+
+
+class Access(NamedTuple):
+    value: SSAValue
+    """What is loaded or stored."""
+    base: SSAValue
+    indices: list[SSAValue]
+
+
+def access_of(op: Operation) -> Access | None:
+    """The parts of a `LOAD` or a `STORE`."""
+    meaning, operands = meaning_of(op), list(op.operands)
+    if meaning.kind is Kind.LOAD and operands and len(op.results) == 1:
+        value: SSAValue = op.results[0]
+    elif meaning.kind is Kind.STORE and len(operands) > 1:
+        value = operands.pop(meaning.table.stored_operand)
+    else:
+        return None
+    return Access(value, operands[0], [v for v in operands[1:] if type(v.type) is IndexType])

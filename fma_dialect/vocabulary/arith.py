@@ -1,0 +1,62 @@
+"""MLIR's arithmetic, and our own dialect."""
+
+from fma_dialect.vocabulary.kinds import FloatOps, Kind, Table, entries
+
+FLOATS = FloatOps(
+    "fastmath",
+    "xdsl.dialects.arith:FastMathFlagsAttr",
+    {
+        Kind.ADD: "xdsl.dialects.arith:AddfOp",
+        Kind.SUB: "xdsl.dialects.arith:SubfOp",
+        Kind.MUL: "xdsl.dialects.arith:MulfOp",
+        Kind.NEG: "xdsl.dialects.arith:NegfOp",
+        Kind.ABS: "xdsl.dialects.math:AbsFOp",
+        Kind.FMA: "xdsl.dialects.math:FmaOp",
+        Kind.RSQRT: "xdsl.dialects.math:RsqrtOp",
+    },
+)
+
+ARITH = Table(
+    "arith",
+    entries(Kind.ADD, "addf")
+    | entries(Kind.SUB, "subf")
+    | entries(Kind.MUL, "mulf")
+    | entries(Kind.DIV, "divf")
+    | entries(Kind.NEG, "negf")
+    | entries(Kind.MAX, "maximumf maxnumf")
+    | entries(Kind.MIN, "minimumf minnumf")
+    | entries(Kind.LIBRARY, "remf")
+    | entries(Kind.COMPARE, "cmpf")
+    | entries(Kind.CONSTANT, "constant")
+    | entries(Kind.SELECT, "select")
+    | entries(Kind.MOVE, "bitcast")
+    | entries(Kind.CONVERT, "extf truncf fptosi fptoui sitofp uitofp")
+    | entries(Kind.CONVERT, "extsi extui trunci index_cast index_castui"),
+    others=Kind.PURE,
+)
+MATH = Table(
+    "math",
+    entries(Kind.ABS, "absf")
+    | entries(Kind.FMA, "fma")
+    | entries(Kind.SQRT, "sqrt")
+    | entries(Kind.RSQRT, "rsqrt")
+    | entries(Kind.POW, "powf")
+    | entries(Kind.LOG, "log log2 log10 log1p")
+    | entries(Kind.ROUND, "floor ceil trunc round roundeven")
+    | entries(Kind.PURE, "copysign clampf isnan isinf isfinite isnormal absi ctpop"),
+    others=Kind.LIBRARY,
+)
+INDEX = Table(
+    "index",
+    entries(Kind.CONSTANT, "constant")
+    | entries(Kind.CONVERT, "casts=index_cast castu=index_castui")
+    | entries(Kind.PURE, "add=addi sub=subi mul=muli divs=divsi divu=divui rems=remsi remu=remui"),
+    others=Kind.PURE,
+)
+BUILTIN = Table(
+    "builtin",
+    entries(Kind.MODULE, "module") | entries(Kind.MOVE, "unrealized_conversion_cast=copy"),
+)
+FMA = Table("fma", entries(Kind.FENCE, "fence=copy"))
+
+TABLES = (ARITH, MATH, INDEX, BUILTIN, FMA)

@@ -1,0 +1,22 @@
+"""MLIR's functions, loops and conditions. A branch needs no entry: its successors say it all."""
+
+from fma_dialect.vocabulary.kinds import Kind, Table, entries
+
+FUNC = Table("func", entries(Kind.CALL, "call") | entries(Kind.RETURN, "return"))
+SCF = Table(
+    "scf",
+    entries(Kind.IF, "if index_switch execute_region")
+    | entries(Kind.FOR, "for")
+    | entries(Kind.WHILE, "while"),
+)
+AFFINE = Table(
+    "affine",
+    entries(Kind.IF, "if=affine_if")
+    | entries(Kind.FOR, "for=affine_for")
+    | entries(Kind.LOAD, "load vector_load")
+    | entries(Kind.STORE, "store vector_store")
+    | entries(Kind.PURE, "apply=affine_apply min=affine_min max=affine_max"),
+)
+GPU = Table("gpu", entries(Kind.MODULE, "module") | entries(Kind.RETURN, "return"))
+
+TABLES = (FUNC, SCF, AFFINE, GPU)

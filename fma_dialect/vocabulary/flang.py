@@ -1,0 +1,34 @@
+"""Flang's dialects. It sets `contract` wherever Fortran allows fusion."""
+
+from fma_dialect.vocabulary.kinds import Kind, Table, entries
+
+FIR = Table(
+    "fir",
+    entries(Kind.CONVERT, "convert")
+    | entries(Kind.PARENTHESES, "no_reassoc=copy")
+    | entries(Kind.ALLOCATE, "alloca allocmem")
+    | entries(Kind.GLOBAL, "address_of")
+    | entries(Kind.ALIAS, "declare embox box_addr")
+    | entries(Kind.OFFSET, "coordinate_of array_coor rebox")
+    | entries(Kind.LOAD, "load")
+    | entries(Kind.STORE, "store")
+    | entries(Kind.ASSEMBLE, "insert_value")
+    | entries(Kind.REARRANGE, "extract_value")
+    | entries(Kind.PURE, "shape shape_shift shift slice box_dims field_index dummy_scope")
+    | entries(Kind.CALL, "call")
+    | entries(Kind.IF, "if")
+    | entries(Kind.FOR, "do_loop iterate_while"),
+    flags_are_deliberate=True,
+)
+HLFIR = Table(
+    "hlfir",
+    entries(Kind.PARENTHESES, "no_reassoc=copy")
+    | entries(Kind.ALIAS, "declare")
+    | entries(Kind.OFFSET, "designate")
+    | entries(Kind.TEMPORARY, "associate")
+    | entries(Kind.STORE, "assign")
+    | entries(Kind.REARRANGE, "apply=element transpose=transposed"),
+    flags_are_deliberate=True,
+)
+
+TABLES = (FIR, HLFIR)

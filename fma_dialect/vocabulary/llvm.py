@@ -1,0 +1,103 @@
+"""The `llvm` dialect. LLVM IR is read into it too."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import DenseArrayBase
+from xdsl.ir import Operation
+
+from fma_dialect.vocabulary.kinds import FloatOps, Kind, Table, entries
+
+DYNAMIC_INDEX = -(1 << 31)
+"""In `rawConstantIndices`, it stands for the next operand."""
+
+_BYTES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "f16": 2, "bf16": 2, "f32": 4, "f64": 8, "ptr": 8}
+_BYTES |= {"half": 2, "bfloat": 2, "float": 4, "double": 8}
+_ARRAY = re.compile(r'(?:!llvm\.|array|vector|[\[<"\s]|\d+\s*x)*+(\w+)[\]>"]*')
+
+FLOATS = FloatOps(
+    "fastmathFlags",
+    "xdsl.dialects.llvm:FastMathAttr",
+    {
+        Kind.ADD: "xdsl.dialects.llvm:FAddOp",
+        Kind.SUB: "xdsl.dialects.llvm:FSubOp",
+        Kind.MUL: "xdsl.dialects.llvm:FMulOp",
+        Kind.NEG: "xdsl.dialects.llvm:FNegOp",
+        Kind.ABS: "xdsl.dialects.llvm:FAbsOp",
+        Kind.FMA: "xdsl.dialects.llvm:FMAOp",
+    },
+    flags_are_deliberate=True,
+)
+
+
+def _byte_offset(gep: Operation, dynamic: Sequence[int]) -> int | None:
+    """Known for arrays of scalars, which is where loops index."""
+    text, raw = str(gep.get_attr_or_prop("elem_type")), gep.get_attr_or_prop("rawConstantIndices")
+    array = _ARRAY.fullmatch(text)
+    if array is None or array[1] not in _BYTES or not isinstance(raw, DenseArrayBase):
+        return None
+    sizes = [*map(int, re.findall(r"(\d+)\s*x", text)), _BYTES[array[1]]]
+    operands = iter(dynamic)
+    indices = (next(operands, 0) if i == DYNAMIC_INDEX else int(i) for i in raw.get_values())
+    return sum(index * math.prod(sizes[depth:]) for depth, index in enumerate(indices))
+
+
+_INTRINSICS = (
+    entries(Kind.FMA, "fma")
+    | entries(Kind.FMULADD, "fmuladd")
+    | entries(Kind.ABS, "fabs=absf")
+    | entries(Kind.SQRT, "sqrt")
+    | entries(Kind.POW, "pow=powf")
+    | entries(Kind.LOG, "log log2 log10")
+    | entries(Kind.ROUND, "floor ceil trunc round roundeven rint=roundeven nearbyint=roundeven")
+    | entries(Kind.ROUND, "lround llround=lround lrint llrint=lrint")
+    | entries(Kind.CONVERT, "fptosi.sat=fptosi_sat fptoui.sat=fptoui_sat")
+    | entries(Kind.LIBRARY, "exp exp2 exp10 sin cos tan asin acos atan atan2 sinh cosh tanh")
+    | entries(Kind.LIBRARY, "powi=fpowi")
+    | entries(Kind.MAX, "maxnum=maxnumf maximum=maximumf maximumnum=maxnumf")
+    | entries(Kind.MIN, "minnum=minnumf minimum=minimumf minimumnum=minnumf")
+    | entries(Kind.REDUCE, "vector.reduce.fmax=maxnumf vector.reduce.fmaximum=maximumf")
+    | entries(Kind.REDUCE, "vector.reduce.fmin=minnumf vector.reduce.fminimum=minimumf")
+    | entries(Kind.REDUCE, "vector.reduce.fadd=addf vector.reduce.fmul=mulf")
+    | entries(Kind.PURE, "copysign smax=maxsi smin=minsi umax=maxui umin=minui abs=absi ctpop")
+    | entries(Kind.FENCE, "arithmetic.fence=copy")
+    | entries(Kind.COPY, "memcpy memmove")
+    | entries(Kind.DEBUG, "dbg.value dbg.declare lifetime.start lifetime.end assume")
+)
+
+LLVM = Table(
+    "llvm",
+    entries(Kind.ADD, "fadd=addf")
+    | entries(Kind.SUB, "fsub=subf")
+    | entries(Kind.MUL, "fmul=mulf")
+    | entries(Kind.DIV, "fdiv=divf")
+    | entries(Kind.NEG, "fneg=negf")
+    | entries(Kind.LIBRARY, "frem=remf")
+    | entries(Kind.COMPARE, "fcmp=cmpf")
+    | entries(Kind.CONSTANT, "mlir.constant=constant")
+    | entries(Kind.SELECT, "select")
+    | entries(Kind.CONVERT, "fpext=extf fptrunc=truncf fptosi fptoui sitofp uitofp")
+    | entries(Kind.CONVERT, "sext=extsi zext=extui trunc=trunci")
+    | entries(Kind.MOVE, "bitcast")
+    | entries(Kind.PARENTHESES, "freeze=copy")
+    | entries(Kind.SHUFFLE, "shufflevector=shuffle")
+    | entries(Kind.REARRANGE, "extractelement extractvalue")
+    | entries(Kind.ASSEMBLE, "insertelement insertvalue")
+    | entries(Kind.PURE, "add=addi sub=subi mul=muli sdiv=divsi udiv=divui srem=remsi urem=remui")
+    | entries(Kind.PURE, "and=andi or=ori xor=xori shl=shli ashr=shrsi lshr=shrui icmp=cmpi")
+    | entries(Kind.PURE, "mlir.zero=zero mlir.poison=poison mlir.undef=poison ptrtoint inttoptr")
+    | entries(Kind.ALLOCATE, "alloca")
+    | entries(Kind.GLOBAL, "mlir.addressof")
+    | entries(Kind.ALIAS, "addrspacecast")
+    | entries(Kind.OFFSET, "getelementptr")
+    | entries(Kind.LOAD, "load")
+    | entries(Kind.STORE, "store")
+    | entries(Kind.CALL, "call invoke")
+    | entries(Kind.RETURN, "return")
+    | {f"intr.{name}": entry for name, entry in _INTRINSICS.items()},
+    floats=FLOATS,
+    byte_offset=_byte_offset,
+)
+
+TABLES = (LLVM,)

@@ -1,0 +1,77 @@
+"""The values that control flow passes on: into and out of regions, and along branches."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from xdsl.ir import Block, Operation, SSAValue
+
+from fma_dialect.vocabulary import Kind, is_function, kind_of, reducing_iterators
+
+
+class Handover(NamedTuple):
+    source: SSAValue
+    target: SSAValue
+    """In an elementwise op, one of the two is an array and the other its element."""
+
+
+def handovers(op: Operation) -> list[Handover]:
+    """Those that `op` makes, as a branch, as the end of a region, or as the owner of one."""
+    if op.regions:
+        return list(_into_regions(op))
+    if op.next_op is not None:
+        return []
+    if op.successors:
+        return list(_along_branches(op))
+    parent = op.parent_op()
+    if parent is None or op.results or is_function(parent):
+        return []
+    return list(_out_of_region(op, parent))
+
+
+def _paired_from_end(sources: Sequence[SSAValue], targets: Sequence[SSAValue]) -> list[Handover]:
+    """Bounds, conditions and counters come first in every dialect."""
+    return [Handover(*pair) for pair in zip(sources[::-1], targets[::-1], strict=False)][::-1]
+
+
+def _arguments(block: Block | None) -> Sequence[SSAValue]:
+    return block.args if block else ()
+
+
+def _along_branches(branch: Operation) -> Iterator[Handover]:
+    targets = [argument for block in branch.successors for argument in block.args]
+    pairs = _paired_from_end(list(branch.operands), targets)
+    return (pair for pair in pairs if pair.source.type == pair.target.type)
+
+
+def _into_regions(op: Operation) -> Iterator[Handover]:
+    kind, operands = kind_of(op), list(op.operands)
+    arguments = _arguments(op.regions[0].first_block)
+    if kind is Kind.FOR:
+        initial = _paired_from_end(operands, arguments[1:])
+        yield from initial
+        # The loop may not run at all.
+        yield from _paired_from_end([each.source for each in initial], list(op.results))
+    elif kind is Kind.WHILE:
+        yield from _paired_from_end(operands, arguments)
+    elif kind in (Kind.ELEMENTWISE, Kind.NAMED) and operands:
+        # Triton's reduce has two arguments for each operand.
+        for index, argument in enumerate(arguments):
+            yield Handover(operands[index % len(operands)], argument)
+
+
+def _out_of_region(end: Operation, parent: Operation) -> Iterator[Handover]:
+    kind, values = kind_of(parent), list(end.operands)
+    results: Sequence[SSAValue] = list(parent.results)
+    first_arguments = _arguments(parent.regions[0].first_block)
+    if kind is Kind.WHILE and end.parent_region() is not parent.regions[0]:
+        yield from _paired_from_end(values, first_arguments)
+        return
+    if kind is Kind.WHILE:
+        yield from _paired_from_end(values[1:], _arguments(parent.regions[-1].first_block))
+    elif kind is Kind.FOR:
+        yield from _paired_from_end(values, first_arguments[1:])
+    elif kind in (Kind.ELEMENTWISE, Kind.NAMED):
+        if any(reducing_iterators(parent)):
+            yield from _paired_from_end(values, first_arguments)
+        results = results or list(parent.operands)
+    yield from _paired_from_end(values, results)

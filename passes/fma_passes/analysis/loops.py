@@ -1,0 +1,162 @@
+"""One model of a loop, whether it is an op's region or a cycle of branches."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from xdsl.ir import Block, Operation, SSAValue
+
+from fma_dialect.ir import block_of, is_float, ops_in
+from fma_dialect.vocabulary import Kind, kind_of, reducing_iterators
+from fma_passes.analysis.fingerprints import Fingerprints
+from fma_passes.analysis.handovers import Handover, handovers
+from fma_passes.analysis.loop_memory import Forwarding, forwardings
+
+# The operands through which a running sum may go.
+_SUMMED = {Kind.ADD: (0, 1), Kind.SUB: (0,), Kind.FMULADD: (2,), Kind.SELECT: (1, 2)}
+
+
+class Carry(NamedTuple):
+    """`start` holds, in the next iteration, what `end` holds in this one."""
+
+    start: SSAValue
+    end: SSAValue
+    in_memory: bool = False
+    in_place: bool = True
+    """False for a value that moves along an array, as from `a[i]` to `a[i - 1]`."""
+
+
+class Step(NamedTuple):
+    """A value, and those that it waits for."""
+
+    value: SSAValue
+    inputs: tuple[SSAValue, ...]
+    op: Operation | None
+    """None where the value is only handed on."""
+
+
+@dataclass(eq=False)
+class Loop:
+    parent: "Loop | None"
+    header: Block | None
+    """Where each iteration starts."""
+    addresses: Fingerprints
+    op: Operation | None = None
+    """None for a cycle of branches."""
+    innermost: bool = True
+    blocks: list[Block] = field(default_factory=list)
+    """Without those of inner loops, and each after those that lead to it."""
+
+    def __post_init__(self) -> None:
+        if self.parent is not None:
+            self.parent.innermost = False
+
+    def is_within(self, outer: "Loop | None") -> bool:
+        loop: Loop | None = self
+        while loop is not outer and loop is not None:
+            loop = loop.parent
+        return loop is outer
+
+    @cached_property
+    def ops(self) -> list[Operation]:
+        """Those of one iteration, each after those that it waits for."""
+        own, found = set(self.blocks), []
+        nested = {block for block in own if block.parent_block() in own}
+        stack = [op for block in self.blocks if block not in nested for op in ops_in(block)][::-1]
+        while stack:
+            found.append(op := stack.pop())
+            inside = (block for region in op.regions for block in region.blocks if block in own)
+            stack += [child for block in inside for child in ops_in(block)][::-1]
+        return found
+
+    @cached_property
+    def _back_edges(self) -> list[Handover]:
+        pairs = (pair for op in self.ops for pair in handovers(op))
+        return [pair for pair in pairs if pair.target.owner is self.header]
+
+    @cached_property
+    def _forwardings(self) -> list[Forwarding]:
+        return forwardings(self.ops, self.op, self._back_edges, self.addresses)
+
+    @cached_property
+    def carries(self) -> list[Carry]:
+        """Those that are floats."""
+        in_memory = (each for each in self._forwardings if each.from_last_iteration)
+        return [
+            *(Carry(start, end) for end, start in self._back_edges if is_float(end)),
+            *(Carry(each.loaded, each.stored, True, each.in_place) for each in in_memory),
+        ]
+
+    @property
+    def recurrences(self) -> list[Carry]:
+        """The carries that make one iteration wait for the last.
+
+        An elementwise op is a nest of loops, and a reduction in an outer one holds nothing up.
+        """
+        if self.op is None or kind_of(self.op) is not Kind.ELEMENTWISE:
+            return self.carries
+        return self.carries if reducing_iterators(self.op)[-1:] == [True] else []
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """One iteration. The carried starts have no step."""
+        own, starts = set(self.blocks), {carry.start for carry in self.carries}
+        reloaded = {each.loaded: each.stored for each in self._forwardings}
+        return [
+            Step(step.value, (reloaded[step.value],), None) if step.value in reloaded else step
+            for step in steps_of(self.ops)
+            if step.value not in starts and block_of(step.value) in own
+        ]
+
+    @cached_property
+    def sum_reductions(self) -> list[list[Operation]]:
+        """The adds of each carried value that is only added to, and not read until the end."""
+        readers: dict[SSAValue, list[Step]] = defaultdict(list)
+        for step in self.steps:
+            for value in step.inputs:
+                readers[value].append(step)
+        stored = Counter(v for op in self.ops if kind_of(op) is Kind.STORE for v in op.operands)
+        found = (_sum_reduction(carry, readers, stored) for carry in self.carries if carry.in_place)
+        return [adds for adds in found if adds]
+
+
+def _sum_reduction(
+    carry: Carry, readers: Mapping[SSAValue, list[Step]], stored: Mapping[SSAValue, int]
+) -> list[Operation]:
+    adds, sums, seen = [], [carry.start], {carry.start}
+    for value in sums:
+        if stored.get(value, 0) > carry.in_memory:
+            return []
+        for step in readers.get(value, ()):
+            summed = _SUMMED.get(kind_of(step.op), ()) if step.op else (0,)
+            if step.inputs.index(value) not in summed:
+                return []
+            if step.value not in seen:
+                seen.add(step.value)
+                sums.append(step.value)
+                adds += [step.op] if step.op and kind_of(step.op) is not Kind.SELECT else []
+    return adds if carry.end in seen else []
+
+
+def steps_of(ops: Iterable[Operation]) -> Iterator[Step]:
+    """A value that is handed over from several places has a step for each."""
+    for op in ops:
+        if op.results and not op.regions:
+            operands = tuple(op.operands)
+            yield from (Step(result, operands, op) for result in op.results)
+        elif not op.regions:
+            yield from (Step(target, (source,), None) for source, target in handovers(op))
+
+
+def ready_times(
+    steps: Iterable[Step], starts: Mapping[SSAValue, int], finish: Callable[[Step, list[int]], int]
+) -> dict[SSAValue, int]:
+    """How late each value is. `finish` gives a step's time from those of its inputs."""
+    ready = dict(starts)
+    for step in steps:
+        time = finish(step, [ready.get(value, 0) for value in step.inputs]) if step.inputs else 0
+        if time > ready.get(step.value, 0):
+            ready[step.value] = time
+    return ready

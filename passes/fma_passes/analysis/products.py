@@ -1,0 +1,167 @@
+"""Following a product to the adds that it reaches through exact ops."""
+
+from collections.abc import Sized
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import DenseArrayBase, VectorType
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from fma_dialect import PRECISE
+from fma_dialect.vocabulary import Kind, kind_of
+from fma_passes.analysis.signs import negated_operand
+
+ADDS = (Kind.ADD, Kind.SUB)
+_EXACT_ON_ONE_OPERAND = (Kind.NEG, Kind.ABS, Kind.BROADCAST, Kind.FENCE)
+_POISON_LANE = -1
+
+
+class Relayout(NamedTuple):
+    """A broadcast, or a swizzle if it has a mask."""
+
+    op_type: type[Operation]
+    result_type: Attribute
+    mask: tuple[int, ...] | None
+    mask_type: Attribute | None
+
+
+class View(NamedTuple):
+    """What a chain of exact ops does to a product: abs, then negation, then relayouts."""
+
+    absolute: bool = False
+    negated: bool = False
+    relayouts: tuple[Relayout, ...] = ()
+    opt_out: Operation | None = None
+    """A fence or a precise op in the chain."""
+
+
+_PLAIN = View()
+
+
+class Site(NamedTuple):
+    """One operand of an add or subtract that is a view of a product.
+
+    An `fmuladd` is its own multiply and add, with the product on the left.
+    """
+
+    add: Operation
+    side: int
+    view: View
+
+    @property
+    def other(self) -> SSAValue:
+        """The operand that is left as the FMA's addend."""
+        return self.add.operands[0 if self.side else -1]
+
+    @property
+    def opposite(self) -> "Site":
+        return Site(self.add, 1 - self.side, _PLAIN)
+
+    @property
+    def term(self) -> tuple[SSAValue, ...]:
+        """The values whose product the add takes on this side."""
+        *left, right = self.add.operands
+        return (right,) if self.side else tuple(left)
+
+    @property
+    def is_subtracted(self) -> bool:
+        return self.side == 1 and kind_of(self.add) is Kind.SUB
+
+    @property
+    def negates_product(self) -> bool:
+        return self.view.negated != self.is_subtracted
+
+    @property
+    def negates_other(self) -> bool:
+        return self.side == 0 and kind_of(self.add) is Kind.SUB
+
+
+@dataclass(eq=False, slots=True)
+class Product:
+    mul: Operation
+    sites: list[Site] = field(default_factory=list)
+    chain: list[Operation] = field(default_factory=list)
+    """The ops that die with it: the exact ones, each after its source, and debug notes."""
+    other_users: list[Operation] = field(default_factory=list)
+
+    def dies_with(self, sites: Sized) -> bool:
+        """Whether fusing these of its sites leaves the multiply without a use."""
+        return not self.other_users and len(sites) == len(self.sites)
+
+
+def factors_of(mul: Operation) -> tuple[SSAValue, SSAValue]:
+    """Those of a multiply, an FMA or an `fmuladd`."""
+    a, b, *_ = mul.operands
+    return a, b
+
+
+def swizzle_of(shuffle: Operation) -> tuple[SSAValue, tuple[int, ...]] | None:
+    """The one vector that a shuffle reads and the lanes that it takes, if it reads only one."""
+    first, second = shuffle.operands
+    attribute = shuffle.get_attr_or_prop("mask")
+    if not isinstance(attribute, DenseArrayBase) or not isinstance(first.type, VectorType):
+        return None
+    lanes = (first.type.get_shape() or (1,))[0]
+    mask = tuple(map(int, attribute.get_values()))
+    read = {first if lane < lanes else second for lane in mask if lane != _POISON_LANE}
+    if len(read) != 1:
+        return None
+    return read.pop(), tuple(lane - lanes if lane >= lanes else lane for lane in mask)
+
+
+def exact_source(op: Operation) -> SSAValue | None:
+    """The value that `op` only re-signs, rearranges, moves or fences, if that is all it does."""
+    kind = kind_of(op)
+    if kind in _EXACT_ON_ONE_OPERAND:
+        return op.operands[0]
+    if kind is Kind.SHUFFLE:
+        swizzle = swizzle_of(op)
+        return swizzle[0] if swizzle else None
+    if kind is Kind.MOVE and len(op.results) == 1 and op.operand_types == op.result_types:
+        return op.operands[0]
+    return negated_operand(op)
+
+
+def _through(op: Operation, view: View) -> View:
+    kind = kind_of(op)
+    if kind is Kind.FENCE or PRECISE in op.attributes:
+        view = view._replace(opt_out=op)
+    if negated_operand(op) is not None:
+        return view._replace(negated=not view.negated)
+    if kind is Kind.ABS:
+        return view._replace(absolute=True, negated=False)
+    if kind not in (Kind.SHUFFLE, Kind.BROADCAST):
+        return view
+    earlier = view.relayouts
+    swizzle = swizzle_of(op) if kind is Kind.SHUFFLE else None
+    mask = swizzle[1] if swizzle else None
+    if earlier and (inner := earlier[-1].mask) is not None and mask is not None:
+        mask = tuple(lane if lane == _POISON_LANE else inner[lane] for lane in mask)
+        earlier = earlier[:-1]
+    elif earlier and earlier[-1].mask is None and mask is None:
+        earlier = earlier[:-1]
+    mask_type = getattr(op.get_attr_or_prop("mask"), "elt_type", None)
+    relayout = Relayout(type(op), op.result_types[0], mask, mask_type)
+    return view._replace(relayouts=(*earlier, relayout))
+
+
+def trace(mul: Operation) -> Product:
+    """Each exact op has one source, so the chain is a tree and the walk ends."""
+    if kind_of(mul) is Kind.FMULADD:
+        return Product(mul, [Site(mul, 0, _PLAIN)])
+    product = Product(mul)
+    pending: list[tuple[SSAValue, View]] = [(result, _PLAIN) for result in mul.results]
+    while pending:
+        value, view = pending.pop()
+        for use in value.uses:
+            user = use.operation
+            kind = kind_of(user)
+            if kind is not Kind.ADD and exact_source(user) is value and user is not mul:
+                if use.index == 0 or user.operands[0] is not value:
+                    product.chain.append(user)
+                    pending.append((user.results[0], _through(user, view)))
+            elif kind in ADDS:
+                product.sites.append(Site(user, use.index, view))
+            else:
+                (product.chain if kind is Kind.DEBUG else product.other_users).append(user)
+    return product

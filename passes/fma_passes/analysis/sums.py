@@ -1,0 +1,78 @@
+"""Flattening a tree of adds, subtracts and FMAs into its terms."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from fma_dialect.vocabulary import Kind, defined_by, kind_of
+from fma_passes.analysis.signs import negated_operand, under_negation
+
+MULTIPLY_ADDS = (Kind.FMA, Kind.FMULADD)
+SUM_OPS = (Kind.ADD, Kind.SUB, *MULTIPLY_ADDS)
+
+
+class Term(NamedTuple):
+    factors: tuple[SSAValue, ...]
+    """Two for a product that only this sum reads, else one."""
+    negated: bool
+    depth: int
+    """How many ops it passes on its way to the result."""
+
+    @property
+    def is_product(self) -> bool:
+        return len(self.factors) == 2
+
+
+class Sum(NamedTuple):
+    terms: tuple[Term, ...]
+    """From left to right."""
+    ops: tuple[Operation, ...]
+    """All that the sum is made of, each before those that feed it. The root is first."""
+
+    @property
+    def rounding_ops(self) -> list[Operation]:
+        return [op for op in self.ops if negated_operand(op) is None]
+
+
+def flatten(root: Operation, may_join: Callable[[Operation], bool]) -> Sum:
+    terms: list[Term] = []
+    ops = {root: None}
+    pending = _parts(root, False, 1)
+    while pending:
+        term = pending.pop()
+        inner, negations = (None, []) if term.is_product else _sole_source(term.factors[0])
+        # A multiply from outside the block may be outside a loop too.
+        if inner is None or inner in ops or inner.parent is not root.parent or not may_join(inner):
+            terms.append(term)
+            continue
+        ops.update(dict.fromkeys([*negations, inner]))
+        negated = term.negated != (len(negations) % 2 == 1)
+        if kind_of(inner) is Kind.MUL:
+            terms.append(Term(tuple(inner.operands), negated, term.depth))
+        else:
+            pending += _parts(inner, negated, term.depth + 1)
+    return Sum(tuple(terms), tuple(ops))
+
+
+def _parts(op: Operation, negated: bool, depth: int) -> list[Term]:
+    """The right one first, as a stack wants them. An FMA's addend counts as its left part."""
+    *left, right = op.operands
+    if kind_of(op) in MULTIPLY_ADDS:
+        return [Term(tuple(left), negated, depth), Term((right,), negated, depth)]
+    return [
+        Term((right,), negated != (kind_of(op) is Kind.SUB), depth),
+        Term(tuple(left), negated, depth),
+    ]
+
+
+def _sole_source(value: SSAValue) -> tuple[Operation | None, list[Operation]]:
+    """The sum or product behind `value` that nothing else reads, and the negations between."""
+    negations: list[Operation] = []
+    while value.has_one_use():
+        if (operand := under_negation(value)) is None:
+            return defined_by(value, Kind.MUL, *SUM_OPS), negations
+        assert isinstance(value, OpResult)
+        negations.append(value.op)
+        value = operand
+    return None, []

@@ -1,0 +1,115 @@
+"""One walk over the module that notes each op's order, function and loop."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+from fma_dialect.ir import block_of, ops_in
+from fma_dialect.vocabulary import Kind, computation_of, is_function, kind_of
+from fma_passes.analysis.fingerprints import Fingerprints
+from fma_passes.analysis.loops import Loop
+
+# Each level costs a search. Deeper than this, every block counts as a loop of its own.
+_MAX_CYCLE_DEPTH = 16
+
+
+@dataclass(frozen=True)
+class Place:
+    function: Operation
+    loop: Loop | None
+
+
+class Survey:
+    """The bodies of named linalg ops are left out, so no pass sees them."""
+
+    def __init__(self, root: Operation) -> None:
+        self.order: dict[Operation, int] = {}
+        self.loops: list[Loop] = []
+        self.functions: list[Operation] = []
+        self.control_ops: list[Operation] = []
+        """Those that own a region or end a block."""
+        self.places: dict[Block | None, Place] = {root.parent: Place(root, None)}
+        self._by_kind: dict[Kind, list[Operation]] = defaultdict(list)
+        self._addresses = Fingerprints()
+        order, by_kind, stack = self.order, self._by_kind, [iter([root])]
+        while stack:
+            for op in stack[-1]:
+                order[op] = len(order)
+                by_kind[kind := kind_of(op)].append(op)
+                if op.regions and kind is not Kind.NAMED:
+                    stack += (iter(ops_in(block)) for block in reversed(self._enter(op)))
+                    break
+            else:
+                stack.pop()
+
+    def of_kind(self, *kinds: Kind) -> list[Operation]:
+        """In program order."""
+        found = [op for kind in kinds for op in self._by_kind.get(kind, ())]
+        return sorted(found, key=self.order.__getitem__) if len(kinds) > 1 else found
+
+    def computing(self, *kinds: Kind) -> list[Operation]:
+        """The ops of these kinds, and the calls to the C library that do the same."""
+        return [op for op in self.of_kind(Kind.CALL, *kinds) if computation_of(op).kind in kinds]
+
+    def function_of(self, op: Operation) -> Operation:
+        return self.places[op.parent].function
+
+    def is_carried(self, source: SSAValue, target: SSAValue) -> bool:
+        """Whether handing `source` to `target` takes it into a loop's next iteration."""
+        loop, inner = self.loop_of(target), self.loop_of(source)
+        return bool(loop and inner and target.owner is loop.header and inner.is_within(loop))
+
+    def loop_of(self, value: SSAValue) -> Loop | None:
+        place = self.places.get(block_of(value))
+        return place.loop if place else None
+
+    def repeats_more(self, user: Operation, definition: Operation) -> bool:
+        """Whether `user` is in a loop that `definition` is outside of."""
+        if user.parent is definition.parent:
+            return False
+        wanted, loop = self.places[user.parent].loop, self.places[definition.parent].loop
+        return wanted is not None and (loop is None or not loop.is_within(wanted))
+
+    def _enter(self, op: Operation) -> list[Block]:
+        place = outer = self.places[op.parent]
+        if is_function(op):
+            self.functions.append(op)
+            place = Place(op, None)
+        elif kind_of(op) not in (Kind.IF, Kind.MODULE):
+            place = self._new_loop(outer, op.regions[0].first_block, op)
+        blocks = [block for region in op.regions for block in region.blocks]
+        self.places.update(dict.fromkeys(blocks, place))
+        self.control_ops += [
+            op,
+            *(b.last_op for b in blocks if b.last_op and not b.last_op.regions),
+        ]
+        for region in op.regions:
+            if _branches_backward(region):
+                self._find_branch_cycles(region, place)
+        if place.loop is not None:
+            place.loop.blocks += (block for block in blocks if self.places[block] is place)
+        return blocks
+
+    def _new_loop(self, outer: Place, header: Block | None, op: Operation | None = None) -> Place:
+        self.loops.append(Loop(outer.loop, header, self._addresses, op))
+        return Place(outer.function, self.loops[-1])
+
+    def _find_branch_cycles(self, region: Region, place: Place) -> None:
+        from fma_dialect.control_flow import nested_cycles  # Slow to import.
+
+        places = [place]
+        for cycle in nested_cycles(region, _MAX_CYCLE_DEPTH):
+            del places[cycle.depth :]
+            places.append(self._new_loop(places[-1], cycle.header))
+            self.loops[-1].blocks += cycle.own_blocks
+            self.places.update(dict.fromkeys(cycle.own_blocks, places[-1]))
+
+
+def _branches_backward(region: Region) -> bool:
+    seen = set()
+    for block in region.blocks:
+        seen.add(block)
+        if block.last_op is not None and not seen.isdisjoint(block.last_op.successors):
+            return True
+    return False

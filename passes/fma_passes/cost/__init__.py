@@ -1,0 +1,1 @@
+"""What a choice of fusions costs, and the searches for the best choice."""

@@ -1,0 +1,188 @@
+"""Cycles per iteration of a loop, for a choice of fusions.
+
+That is the larger of two bounds: the longest carried dependency, and the pressure on the ports.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
+from math import inf
+from typing import TypeAlias
+
+from xdsl.ir import SSAValue
+
+from fma_dialect.ir import is_float
+from fma_dialect.vocabulary import Kind, access_of, computation_of, kind_of
+from fma_passes.analysis.loops import Carry, Loop
+from fma_passes.analysis.products import Product, Site, factors_of
+from fma_passes.analysis.signs import negated_operand
+from fma_passes.cost.targets import Target
+
+Inputs: TypeAlias = list[tuple[int, int]]
+"""What a value waits for: other values, by number, each with the latency from it."""
+
+# Rough figures will do for the rest: they only tell a long path from a short one.
+_LATENCIES = {
+    **dict.fromkeys((Kind.NEG, Kind.FENCE, Kind.MOVE, Kind.PARENTHESES), 0),
+    **dict.fromkeys((Kind.RSQRT, Kind.POW, Kind.LOG, Kind.LIBRARY), 30),
+    Kind.DIV: 13,
+    Kind.SQRT: 20,
+}
+_ANY_OTHER = 1
+# A cycle through more carried values than this is timed only roughly.
+_MAX_ITERATIONS = 6
+# With this many FMAs to a store, the clock no longer shows the stall.
+_FMAS_THAT_HIDE_A_STORE = 8
+
+
+class LoopCost:
+    """Products go by their position in `offers`."""
+
+    def __init__(
+        self, loop: Loop, offers: Mapping[Product, Sequence[Site]], target: Target
+    ) -> None:
+        self._target = target
+        offered = {product.mul for product in offers}
+        self._kinds = {
+            op: Kind.NEG if op not in offered and negated_operand(op) else computation_of(op).kind
+            for op in loop.ops
+        }
+        self._counts = Counter(self._kinds.values())
+        # Until it is fused, an `fmuladd` is a multiply and an add.
+        self._counts[Kind.MUL] += self._counts[Kind.FMULADD]
+        self._counts[Kind.ADD] += self._counts[Kind.FMULADD] + self._counts[Kind.SUB]
+        self.stalling_stores = self._count_stalling_stores(loop)
+        self._site_counts = [len(sites) for sites in offers.values()]
+        self._dies = [product.dies_with(sites) for product, sites in offers.items()]
+        waits = _on_recurrences(self._dependencies(loop), loop.recurrences)
+        number = {value: index for index, value in enumerate(waits)}
+
+        def numbered(inputs: Iterable[tuple[SSAValue, int]]) -> Inputs:
+            return [(number[value], latency) for value, latency in inputs if value in number]
+
+        self._carries: dict[int, list[int]] = {}
+        """For each carried start, the ends that may become it."""
+        for carry in loop.recurrences:
+            if carry.start in number and carry.end in number:
+                self._carries.setdefault(number[carry.start], []).append(number[carry.end])
+        self._unfused = [numbered(inputs) for inputs in waits.values()]
+        self._fused: list[dict[int, Inputs]] = []
+        for product, sites in offers.items():
+            factors = [(factor, target.fma_latency) for factor in factors_of(product.mul)]
+            fused = {
+                number[result]: numbered([*factors, (site.other, target.fma_addend_latency)])
+                for site in sites
+                if (result := site.add.results[0]) in number
+            }
+            self._fused.append(fused)
+        self._iterations = min(len(self._carries), _MAX_ITERATIONS)
+        self.work = len(number) * self._iterations + len(offers)
+        """The steps that one call of `cycles` takes."""
+
+    def _count_stalling_stores(self, loop: Loop) -> int:
+        if not self._target.stores_stall_fma:
+            return 0
+        accumulated = {carry.end for carry in loop.recurrences if carry.in_place}
+        stores = (access_of(op) for op in loop.ops if kind_of(op) is Kind.STORE)
+        stored = [store.value for store in stores if store]
+        if loop.op and kind_of(loop.op) is Kind.ELEMENTWISE:
+            stored += loop.ops[-1].operands
+        count = sum(is_float(value) and value not in accumulated for value in stored)
+        products = self._counts[Kind.MUL] + self._counts[Kind.FMA]
+        return count if count * _FMAS_THAT_HIDE_A_STORE > products else 0
+
+    def _dependencies(self, loop: Loop) -> Iterator[tuple[SSAValue, list[tuple[SSAValue, int]]]]:
+        target = self._target
+        latencies = {**_LATENCIES, Kind.MUL: target.mul_latency}
+        latencies[Kind.ADD] = latencies[Kind.SUB] = target.add_latency
+        by_operand = {
+            Kind.FMA: [target.fma_latency] * 2 + [target.fma_addend_latency],
+            Kind.FMULADD: [target.mul_latency + target.add_latency] * 2 + [target.add_latency],
+        }
+        for value, inputs, op in loop.steps:
+            kind = self._kinds[op] if op else Kind.MOVE
+            each = by_operand.get(kind) or [latencies.get(kind, _ANY_OTHER)] * len(inputs)
+            yield value, list(zip(inputs, each, strict=True))
+
+    def affects_recurrence(self, product: int) -> bool:
+        return bool(self._fused[product])
+
+    def ops_saved(self, chosen: Iterable[int]) -> int:
+        return sum(self._dies[product] for product in chosen)
+
+    def cycles(self, chosen: Iterable[int]) -> float:
+        chosen = list(chosen)
+        # Rounding makes equal fractions compare equal, however they were computed.
+        return round(max(self._recurrence(chosen), self._pressure(chosen)), 6)
+
+    def _pressure(self, chosen: list[int]) -> float:
+        target, counts = self._target, self._counts
+        fused = sum(self._site_counts[product] for product in chosen)
+        demands = [
+            (counts[Kind.ADD] - fused, target.add_ports),
+            (counts[Kind.MUL] - self.ops_saved(chosen), target.mul_ports),
+            (counts[Kind.FMA] + fused, target.fma_ports),
+        ]
+        # Any group of kinds must fit on the ports that the group can use.
+        shared = max(
+            sum(count for count, _ in group) / len({port for _, ports in group for port in ports})
+            for size in (1, 2, 3)
+            for group in combinations(demands, size)
+        )
+        stores = self.stalling_stores
+        return max(shared, stores, (counts[Kind.FMA] + fused + stores) / len(target.fma_ports))
+
+    def _recurrence(self, chosen: list[int]) -> float:
+        """The largest mean latency of a cycle, by Karp's formula."""
+        inputs = list(self._unfused)
+        for product in chosen:
+            for value, fused in self._fused[product].items():
+                inputs[value] = fused
+        history = [[0.0] * len(self._carries)]
+        for _ in range(self._iterations):
+            ready = self._ready(inputs, history[-1])
+            history.append([max(ready[end] for end in ends) for ends in self._carries.values()])
+        count = self._iterations
+        means = (
+            min((last - times[step]) / (count - step) for step in range(count))
+            for *times, last in zip(*history, strict=True)
+            if last > -inf
+        )
+        return max(means, default=0)
+
+    def _ready(self, inputs: list[Inputs], starts: Iterable[float]) -> list[float]:
+        ready = [-inf] * len(inputs)
+        for start, time in zip(self._carries, starts, strict=True):
+            ready[start] = time
+        for value, waits in enumerate(inputs):
+            if waits:
+                ready[value] = max([ready[source] + latency for source, latency in waits])
+        return ready
+
+    def latency_savings(self) -> list[float]:
+        """For each product, the cycles that fusing it takes off carried paths. May be negative."""
+        ready = self._ready(self._unfused, [0.0] * len(self._carries))
+        return [
+            sum(
+                ready[value] - max(ready[source] + latency for source, latency in inputs)
+                for value, inputs in fused.items()
+                if ready[value] > -inf and inputs
+            )
+            for fused in self._fused
+        ]
+
+
+def _on_recurrences(
+    dependencies: Iterable[tuple[SSAValue, list[tuple[SSAValue, int]]]], carries: Sequence[Carry]
+) -> dict[SSAValue, list[tuple[SSAValue, int]]]:
+    """The values between a carried start and a carried end, each after those it waits for."""
+    starts = dict.fromkeys(carry.start for carry in carries)
+    waits: dict[SSAValue, list[tuple[SSAValue, int]]] = {start: [] for start in starts}
+    for value, inputs in dependencies:
+        if value not in starts and any(source in waits for source, _ in inputs):
+            waits[value] = waits.pop(value, []) + inputs
+    needed = {carry.end for carry in carries}
+    for value, inputs in reversed(waits.items()):
+        if value in needed:
+            needed.update(source for source, _ in inputs)
+    return {value: inputs for value, inputs in waits.items() if value in needed}

@@ -1,0 +1,125 @@
+"""Products that cancel against themselves, or against an equal product.
+
+In Veltkamp's split, `t - (t - a)` relies on both `t` being the same rounded number. Fusing uses
+the unrounded product in each place, and the rounding error that the split was after is gone.
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from xdsl.ir import Operation, SSAValue
+
+from fma_dialect.vocabulary import Kind, kind_of
+from fma_passes.analysis.fingerprints import Fingerprints, magnitude
+from fma_passes.analysis.products import Site
+from fma_passes.analysis.signs import negated_operand
+from fma_passes.analysis.sums import MULTIPLY_ADDS
+from fma_passes.analysis.survey import Survey
+from fma_passes.analysis.value_flow import ValueFlow
+from fma_passes.guards.budget import Budget
+
+Terms: TypeAlias = frozenset[tuple[int, bool]]
+"""The copies of the product that a value sums: each site's number, and whether it is negated."""
+
+_IDENTITIES = (Kind.MOVE, Kind.FENCE, Kind.PARENTHESES)
+
+
+def _summands(op: Operation) -> list[tuple[SSAValue | None, bool]]:
+    """What `op` passes on unscaled from each side, and whether it negates that."""
+    kind = kind_of(op)
+    if kind is Kind.ADD or kind is Kind.SUB:
+        left, right = op.operands
+        return [(left, False), (right, kind is Kind.SUB)]
+    if kind in MULTIPLY_ADDS:
+        return [(None, False), (op.operands[2], False)]
+    if kind in _IDENTITIES and len(op.operands) == len(op.results) == 1:
+        return [(op.operands[0], False)]
+    negated = negated_operand(op)
+    return [] if negated is None else [(negated, True)]
+
+
+def cancelling_adds(
+    survey: Survey, flow: ValueFlow, all_sites: list[Site], exact: Fingerprints
+) -> Iterator[Operation]:
+    """The adds that take in a product whose copies meet with opposite signs."""
+    equal: dict[int, list[tuple[Site, bool]]] = defaultdict(list)
+    for site in all_sites:
+        term = exact.of_product(site.term)
+        equal[magnitude(term)].append((site, (term != magnitude(term)) != site.is_subtracted))
+    budget = Budget(len(survey.order))
+    for sites in equal.values():
+        if len(sites) > 1:
+            budget.start_search(len(sites))
+            yield from _follow(survey, flow, sites, budget)
+
+
+def _follow(
+    survey: Survey, flow: ValueFlow, sites: list[tuple[Site, bool]], budget: Budget
+) -> set[Operation]:
+    """Push the copies forward through sums, in program order, to the adds where they cancel."""
+    entering: dict[Operation, dict[int, Terms]] = defaultdict(dict)
+    for number, (site, negated) in enumerate(sites):
+        entering[site.add][site.side] = frozenset({(number, negated)})
+    queued = set(entering)
+    queue = sorted((survey.order[add], add) for add in queued)
+    summed: dict[SSAValue | None, Terms] = {}
+    makers: dict[SSAValue, Operation] = {}
+    meetings = []
+    while queue and budget.spend():
+        _, op = heapq.heappop(queue)
+        entered = entering.get(op, {})
+        inputs = [
+            entered.get(side) or _signed(summed.get(operand), negates)
+            for side, (operand, negates) in enumerate(_summands(op))
+        ]
+        if len(inputs) == 2 and all(inputs) and _cancel(*inputs):
+            meetings.append(op)
+        # Once all copies are in one rounded sum, fusing them cannot make them differ.
+        if not queue:
+            break
+        terms = _few(frozenset().union(*inputs))
+        holders: list[SSAValue] = list(op.results)
+        for value in holders:
+            if value in summed:
+                continue
+            summed[value], makers[value] = terms, op
+            holders += (to for to in flow.handed_to(value) if not survey.is_carried(value, to))
+            for use in value.uses:
+                user = use.operation
+                if not budget.spend():
+                    break
+                if user not in queued and user in survey.order and value in dict(_summands(user)):
+                    queued.add(user)
+                    heapq.heappush(queue, (survey.order[user], user))
+    return _feeding(meetings, makers) & entering.keys()
+
+
+def _signed(terms: Terms | None, negate: bool) -> Terms:
+    if terms and negate:
+        return frozenset([(site, not negated) for site, negated in terms])
+    return terms or frozenset()
+
+
+def _cancel(left: Terms, right: Terms) -> bool:
+    return any(a != b and minus_a != minus_b for a, minus_a in left for b, minus_b in right)
+
+
+def _few(terms: Terms) -> Terms:
+    """Two sites of each sign are enough to find one that differs from any given site."""
+    if len(terms) <= 2:
+        return terms
+    return frozenset(
+        term for sign in (False, True) for term in sorted(t for t in terms if t[1] == sign)[:2]
+    )
+
+
+def _feeding(meetings: list[Operation], makers: dict[SSAValue, Operation]) -> set[Operation]:
+    found, pending = set(meetings), list(meetings)
+    while pending:
+        for operand in pending.pop().operands:
+            if (maker := makers.get(operand)) and maker not in found:
+                found.add(maker)
+                pending.append(maker)
+    return found

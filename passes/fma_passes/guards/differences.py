@@ -1,0 +1,79 @@
+"""Differences of two products.
+
+Unfused, `a*b - c*d` is 0 when the products are equal, and never has the wrong sign. Fused, it
+is one product's rounding error, which is negative half the time: a NaN under a root or a log.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from fma_dialect.vocabulary import Kind, computation_of, defined_by, kind_of
+from fma_passes.analysis.constants import uniform_value
+from fma_passes.analysis.products import Site
+from fma_passes.analysis.survey import Survey
+from fma_passes.analysis.value_flow import Node, ValueFlow
+from fma_passes.guards.spellings import minus_operand, multiplied
+
+
+class Differences:
+    def __init__(self, survey: Survey, flow: ValueFlow) -> None:
+        self._survey, self._flow = survey, flow
+        self._minus: dict[SSAValue, bool] = {}
+
+    def is_difference(self, terms: Sequence[tuple[Sequence[SSAValue], Site]]) -> bool:
+        """Whether the products at one add have opposite signs, wherever the minus is written."""
+        first, second = (
+            site.negates_product
+            != (not site.view.absolute and self._has_minus(a) != self._has_minus(b))
+            for (a, b), site in terms
+        )
+        return first != second
+
+    def feeds_root_or_logarithm(self, add: Operation) -> bool:
+        return add.results[0] in self._must_not_be_negative
+
+    def _has_minus(self, value: SSAValue) -> bool:
+        """Whether it is written with a minus: in a negation, a constant or a factor."""
+        known = self._minus
+        stack: list[tuple[SSAValue, list[SSAValue] | None]] = [(value, None)]
+        while stack:
+            current, sources = stack.pop()
+            if sources is not None:
+                known[current] ^= sum(known[source] for source in sources) % 2 == 1
+            elif current not in known:
+                op = current.op if isinstance(current, OpResult) else None
+                number = uniform_value(current) if defined_by(current, Kind.CONSTANT) else None
+                known[current] = bool(op and minus_operand(op)) or (number or 0) < 0
+                original = self._flow.original_of(current)
+                sources = [original] if original else _sign_sources(op) if op else []
+                stack += [(current, sources), *((source, None) for source in sources)]
+        return known[value]
+
+    @cached_property
+    def _must_not_be_negative(self) -> set[Node]:
+        """What reaches a root or a logarithm with its sign. An abs or a maximum makes it safe."""
+        survey = self._survey
+        partial = survey.computing(Kind.SQRT, Kind.RSQRT, Kind.LOG)
+        powers = survey.computing(Kind.POW)
+        partial += (op for op in powers if (uniform_value(op.operands[1]) or 0) % 1 > 0)
+        pending: list[Node] = [op.operands[0] for op in partial]
+        found: set[Node] = set()
+        while pending:
+            node = pending.pop()
+            if node not in found:
+                found.add(node)
+                pending += self._flow.sources(node)
+                if isinstance(node, OpResult):
+                    is_upper_clamp = computation_of(node.op).kind is Kind.MIN
+                    pending += node.op.operands if is_upper_clamp else _sign_sources(node.op)
+        return found
+
+
+def _sign_sources(op: Operation) -> list[SSAValue]:
+    scaled = tuple(op.operands) if kind_of(op) is Kind.DIV else multiplied(op)
+    if scaled:
+        return [] if scaled[0] is scaled[1] else list(scaled)
+    source = minus_operand(op)
+    return [] if source is None else [source]

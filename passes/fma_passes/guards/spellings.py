@@ -1,0 +1,49 @@
+"""Signs and products however they are spelled. A guard need not mind the sign of a zero."""
+
+from typing import NamedTuple
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from fma_dialect.vocabulary import Kind, kind_of
+from fma_passes.analysis.constants import uniform_value
+from fma_passes.analysis.products import factors_of
+from fma_passes.analysis.signs import Signs, negated_operand
+from fma_passes.analysis.sums import MULTIPLY_ADDS
+from fma_passes.analysis.value_flow import ValueFlow
+
+_MAX_STEPS = 16
+
+
+class SignedProduct(NamedTuple):
+    factors: tuple[SSAValue, ...]
+    negated: bool
+
+
+def minus_operand(op: Operation) -> SSAValue | None:
+    """The `x` of a negation, or of `0 - x`, as Triton writes one."""
+    if kind_of(op) is Kind.SUB and uniform_value(op.operands[0]) == 0:
+        return op.operands[1]
+    return negated_operand(op)
+
+
+def multiplied(op: Operation) -> tuple[SSAValue, ...]:
+    """The factors of a multiply, or of an FMA that adds 0, as fusing `0 - a*b` leaves."""
+    kind = kind_of(op)
+    if kind is Kind.MUL:
+        return () if negated_operand(op) else factors_of(op)
+    return factors_of(op) if kind in MULTIPLY_ADDS and uniform_value(op.operands[2]) == 0 else ()
+
+
+def product_behind(value: SSAValue, signs: Signs, flow: ValueFlow) -> SignedProduct | None:
+    """The product that `value` is a copy of, even where none can fuse."""
+    negated = False
+    for _ in range(_MAX_STEPS):
+        value, flips = signs.strip(value)
+        op = value.op if type(value) is OpResult else None
+        if op and (factors := multiplied(op)):
+            return SignedProduct(factors, negated != flips)
+        minus = minus_operand(op) if op else None
+        if (source := minus or flow.original_of(value)) is None:
+            break
+        value, negated = source, negated ^ flips ^ (minus is not None)
+    return None

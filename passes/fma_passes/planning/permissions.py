@@ -1,0 +1,83 @@
+"""Whether the user permits a rewrite: opt-outs, types and flags."""
+
+from xdsl.ir import Operation
+
+from fma_dialect.ir import element_type
+from fma_dialect.permission import (
+    CONTRACT,
+    NONE,
+    flags_of,
+    has_rounding_mode,
+    is_precise,
+    is_strict,
+)
+from fma_dialect.vocabulary import Flags, Kind, kind_of, meaning_of
+from fma_passes.analysis.sums import SUM_OPS
+from fma_passes.analysis.survey import Survey
+from fma_passes.remarks import Reason, Remark
+
+_ROUNDING = (*SUM_OPS, Kind.MUL, Kind.DIV, Kind.SQRT, Kind.RSQRT, Kind.POW)
+
+
+class Permissions:
+    def __init__(self, survey: Survey, assumed: Flags | None, types: frozenset[str]) -> None:
+        """`assumed` is None for `auto`."""
+        self.survey = survey
+        self._assumed = assumed
+        self._types = types
+        # Read now: rewriting changes which flags a function has.
+        self._outspoken = self._outspoken_functions() if assumed is None else set()
+
+    def _functions(self, *, flagged: bool) -> set[Operation]:
+        """Those in which some op that rounds has flags, or has none."""
+        blocks = set()
+        for kind in _ROUNDING:
+            for op in self.survey.of_kind(kind):
+                if op.parent not in blocks and bool(flags_of(op)) == flagged:
+                    blocks.add(op.parent)
+        return {self.survey.places[block].function for block in blocks}
+
+    def _outspoken_functions(self) -> set[Operation]:
+        """Those whose producer has said what it permits, so that `auto` adds nothing."""
+        survey = self.survey
+        found = self._functions(flagged=True)
+        found.update(filter(is_strict, {place.function for place in survey.places.values()}))
+        samples = dict(zip(map(type, survey.order), survey.order, strict=True))
+        telling = {cls for cls, op in samples.items() if meaning_of(op).table.flags_are_deliberate}
+        if telling:
+            found.update(survey.function_of(op) for op in survey.order if type(op) in telling)
+        return found
+
+    def functions_with_strict_ops(self) -> set[Operation]:
+        """Those where `auto` would start to fuse if the other ops lost their flags."""
+        return self._functions(flagged=True) & self._functions(flagged=False)
+
+    def refusal(self, needed: Flags, op: Operation, partner: Operation | None) -> Remark | None:
+        """Why `op` may not be rewritten with `partner`, as they stand now, or None if it may."""
+        rounding = (op, partner) if partner else (op,)
+        for each in rounding:
+            if each.parent is None or each.parent not in self.survey.places:
+                return Remark(Reason.UNSUPPORTED, op, partner, detail="it moved after planning")
+            if is_precise(each):
+                return Remark(Reason.PRECISE, op, partner)
+            if has_rounding_mode(each):
+                return Remark(Reason.ROUNDING_MODE, op, partner, each)
+        (result,) = op.results
+        type_name = element_type(result.type).name
+        if type_name not in self._types:
+            return Remark(Reason.TYPE, op, partner, detail=type_name)
+        if needed == CONTRACT and kind_of(op) is Kind.FMULADD:
+            return None
+        lacking = [each for each in rounding if not self._carries(each, needed)]
+        if lacking:
+            # Naming `assume` replaces `auto`, so the advice lists what `auto` gave too.
+            missing = NONE.union(*(needed - flags_of(each) for each in lacking))
+            return Remark(Reason.FLAGS, op, partner, lacking[0], ",".join(sorted(missing)))
+        return None
+
+    def _carries(self, op: Operation, needed: Flags) -> bool:
+        missing = needed - flags_of(op)
+        if not missing or self._assumed is not None:
+            return missing <= (self._assumed or NONE)
+        is_silent = self.survey.function_of(op) not in self._outspoken
+        return is_silent and missing == CONTRACT and not meaning_of(op).floats.flags_are_deliberate

@@ -1,0 +1,1 @@
+"""Reading and writing MLIR, with every workaround for xDSL's parser and printer."""

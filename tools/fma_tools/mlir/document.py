@@ -1,0 +1,149 @@
+"""A module together with the way back to the form in which the user wrote it."""
+
+from dataclasses import dataclass, field
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, SSAValue
+
+from fma_dialect.ir import walk
+from fma_tools.mlir.external import (
+    DEBUGINFO,
+    GENERIC,
+    Tool,
+    conversion_advice,
+    find_tool,
+    generic_flags,
+)
+from fma_tools.mlir.layout import Layout
+from fma_tools.mlir.locations import origin
+from fma_tools.mlir.losses import is_read_roughly
+from fma_tools.mlir.printer import FaithfulPrinter, Unprintable
+from fma_tools.mlir.verifier import InvalidOp, Verifier
+from fma_tools.text.files import encode
+from fma_tools.text.source import InputError, Position, Source
+
+_FULLY_TESTED = ("builtin", "func", "arith", "math", "fma")
+
+
+@dataclass
+class Document:
+    ctx: Context
+    module: ModuleOp
+    source: Source
+    layout: Layout = field(default_factory=Layout)
+    tool: Tool | None = None
+    """The tool that made `source` out of the user's file, if one did."""
+    has_locations: bool = False
+    is_bytecode: bool = False
+    positions: dict[Operation, Position] = field(default_factory=dict)
+    """With a tool, where the ops stand in the user's file."""
+    _definers: dict[SSAValue, Operation] | None = None
+    _stand_ins: dict[Operation, Operation | None] = field(default_factory=dict)
+
+    def position(self, op: Operation) -> Position:
+        """Where the op stands in the input. A new op stands where the one that it replaced did."""
+        written = self._written_as(op)
+        if written is None:
+            return Position(self.source.name, self.source.first_line)
+        if self.tool is not None:
+            return self.positions.get(written, Position(self.source.name))
+        return self.source.position(self.layout.ops[written].offset)
+
+    def note_new_ops(self) -> None:
+        """Fix the positions of the ops that passes made, before the next pass erases them."""
+        new = (op for op in walk(self.module) if op not in self.layout.ops)
+        self._stand_ins.update({op: self._written_as(op) for op in new})
+
+    def origin(self, op: Operation) -> str | None:
+        """The op's own source location, if it has one."""
+        return origin(op.location, self.layout)
+
+    def _written_as(self, op: Operation | None) -> Operation | None:
+        while op is not None and op not in self.layout.ops:
+            if op in self._stand_ins:
+                return self._stand_ins[op]
+            if self._definers is None:
+                written = self.layout.ops.items()
+                self._definers = {value: each for each, w in written for value in w.results}
+            # A helper op has no place of its own, and takes that of its user.
+            values = [*op.results]
+            values += (r for v in op.results for use in v.uses for r in use.operation.results)
+            if known := next(filter(None, map(self._definers.get, values)), None):
+                return known
+            op = op.parent_op()
+        return op
+
+    def error(self, op: Operation, message: str) -> InputError:
+        written = self._written_as(op)
+        if written is None or self.tool is not None:
+            return InputError.at(self.position(op), message)
+        return self.source.error(self.layout.ops[written].offset, message)
+
+    def verify(self, after: str) -> None:
+        """An op that xDSL could not verify as it was written is not held against a pass."""
+        try:
+            Verifier(self.module, self.layout).verify(self.layout.is_unchanged_generic)
+        except InvalidOp as error:
+            raise self.error(error.op, f"after {after}, {error}") from None
+
+    def text(
+        self, *, generic: bool = False, debuginfo: bool = False, no_properties: bool = False
+    ) -> str:
+        """The module as we print it, without a trip through the tool."""
+        printer = FaithfulPrinter(
+            self.layout,
+            self.module,
+            generic=generic,
+            debuginfo=debuginfo,
+            no_properties=no_properties,
+        )
+        try:
+            return printer.document()
+        except Unprintable as error:
+            raise self.error(self.module, str(error)) from None
+
+    def roughly_read_op(self) -> Operation | None:
+        """An op in custom syntax that would change if printed from xDSL's reading of it."""
+        written = ((op, self.layout.ops.get(op)) for op in walk(self.module))
+        return next((op for op, text in written if text and is_read_roughly(op, text)), None)
+
+    def in_generic_form(self, via: str | None, *, debuginfo: bool = False) -> bytes:
+        rough, tool = self.roughly_read_op(), find_tool(via)
+        located = debuginfo or self.has_locations
+        if rough is None:
+            ours = encode(self.text(generic=True, debuginfo=debuginfo))
+            if tool is None or self._means_the_same(ours, tool):
+                return ours
+        elif tool is None:
+            advice = conversion_advice(self.source.name, self.has_locations)
+            error = self.error(rough, f"xDSL cannot give '{rough.name}' exactly in generic form")
+            raise InputError(f"{error}\n{advice}")
+        custom = Source(self.source.name, self.text(debuginfo=located))
+        return tool.convert(custom, *generic_flags(located))
+
+    def _means_the_same(self, generic: bytes, tool: Tool) -> bool:
+        """Whether the tool reads our generic form as it reads the custom syntax, if it can."""
+        custom = (op for op, written in self.layout.ops.items() if not written.is_generic)
+        if all(op.dialect_name() in _FULLY_TESTED for op in custom):
+            return True
+        expected = None
+        try:
+            expected = tool.convert(Source(self.source.name, self.text()), GENERIC)
+            return tool.run(self.source.name, generic, GENERIC) == expected
+        except InputError:
+            return expected is None
+
+    def through(self, tool: Tool, *arguments: str, located: bool) -> bytes:
+        """What the tool makes of the module, in generic form."""
+        text = self.text(generic=self.roughly_read_op() is None, debuginfo=located)
+        return tool.convert(Source(self.source.name, text), *arguments, *generic_flags(located))
+
+    def in_users_form(self, *, debuginfo: bool = False, allow_bytecode: bool = False) -> bytes:
+        data = encode(self.text(debuginfo=debuginfo or (self.has_locations and bool(self.tool))))
+        if self.tool is None:
+            return data
+        flags = [DEBUGINFO] if debuginfo or self.has_locations else []
+        if self.is_bytecode and allow_bytecode:
+            flags = ["--emit-bytecode"]
+        return self.tool.run(self.source.name, data, *flags)

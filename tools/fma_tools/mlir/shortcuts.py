@@ -1,0 +1,28 @@
+"""What the reader and the printer do for every op, without the layers that xDSL puts around it."""
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import UNKNOWN_LOC
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue, SSAValues, Use
+
+
+def operands_of(op: Operation) -> tuple[SSAValue, ...]:
+    """`op.operands` builds a view each time, whose every method is Python."""
+    return op._operands
+
+
+def simple_op(
+    op_type: type[Operation],
+    operands: Sequence[SSAValue],
+    result_type: Attribute,
+    properties: dict[str, Attribute],
+) -> Operation:
+    """`op_type.create` for a registered op with one result and no regions. It adds no defaults."""
+    op = op_type.__new__(op_type)
+    op._operands = SSAValues(operands)
+    op._operand_uses = uses = tuple([Use(op, index) for index in range(len(operands))])
+    for operand, use in zip(operands, uses, strict=True):
+        operand.add_use(use)
+    op.results = SSAValues((OpResult(result_type, op, 0),))
+    op.properties, op.attributes, op.location = properties, {}, UNKNOWN_LOC
+    return op
