@@ -129,3 +129,13 @@ func.func @separate_ops(%x: tensor<8xf32>) {
   } -> tensor<8xf32>
   return
 }
+
+func.func @reduction(%a: f32, %b: f32) -> f32 {
+  %r = affine.for %i = 0 to 8 iter_args(%s = %a) -> (f32) {
+    %p = arith.mulf %a, %b fastmath<fast> : f32
+    // CHECK: .mlir:137:{{[0-9]+}}: remark: fuse-fma: not rewritten: {{.*}} take reassoc off the add
+    %t = arith.addf %s, %p fastmath<fast> : f32
+    affine.yield %t : f32
+  }
+  return %r : f32
+}
