@@ -180,6 +180,31 @@ def test_a_value_loaded_twice_is_one_input(run):
     assert (status, report["summary"]["changed"]) == (0, 3)
 
 
+@pytest.mark.parametrize(
+    ("rewrite", "status"), [("%j = arith.addi %i, %minus", 0), ("%j = arith.addi %i, %plus", 1)]
+)
+def test_tells_an_integer_subtraction_from_an_addition(run, file, rewrite, status):
+    # A step in the exponent's field halves or doubles the number.
+    body = (
+        "%plus = arith.constant 8388608 : i32; %minus = arith.constant -8388608 : i32; "
+        "%i = arith.bitcast %a : T to i32; {} : i32; %r = arith.bitcast %j : i32 to T"
+    )
+    before, after = (file(body.format(op)) for op in ("%j = arith.subi %i, %plus", rewrite))
+    assert run(before, after)[0] == status
+
+
+@pytest.mark.parametrize(
+    ("between", "status"),
+    [("%unused = arith.negf %a", 0), ("memref.store %a, %m[] : memref<T>", 1)],
+    ids=["nothing", "a store"],
+)
+def test_a_store_makes_two_loads_differ(run, file, between, status):
+    load = "memref.load %m[] : memref<T>"
+    body = f"%x = {load}; {between}; %y = {load}; %r = arith.addf %x, "
+    before, after = (file(body + y, arguments="%a: T, %m: memref<T>") for y in ("%y", "%x"))
+    assert run(before, after)[0] == status
+
+
 def test_the_table_and_the_plot(tmp_path):
     plot = tmp_path / "errors.png"
     done = command(

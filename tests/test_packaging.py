@@ -1,8 +1,16 @@
 import ast
+import inspect
+import re
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
+from xdsl.dialects import get_all_dialects
+from xdsl.ir import Operation
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.utils.mlir_lexer import MLIRLexer
 
 from support import ROOT
 
@@ -28,20 +36,132 @@ def test_a_built_wheel_runs_outside_the_checkout(tmp_path):
     assert output.startswith(str(tmp_path)) and "math.fma" in output
 
 
+def nodes_of(path):
+    return list(ast.walk(ast.parse(path.read_text())))
+
+
+def nodes_under(folder):
+    found = [node for path in (ROOT / folder).rglob("*.py") for node in nodes_of(path)]
+    assert found, f"{folder} has no source"
+    return found
+
+
+def imported_names(nodes):
+    """`from a import b` gives `a.b`, since `b` may be a module."""
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, "a relative import would escape these rules"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+REWRITING = ("fma_passes.rewriting", "xdsl.pattern_rewriter")
+DECIDING = ("fma_passes.planning", *REWRITING)
+
+
 @pytest.mark.parametrize(
     ("folder", "forbidden"),
     [
         ("fma_dialect", ("fma_passes", "fma_tools")),
         ("passes", ("fma_tools",)),
-        ("passes/fma_passes/planning", ("fma_passes.rewriting", "xdsl.pattern_rewriter")),
+        ("passes/fma_passes/analysis", ("fma_passes.guards", "fma_passes.cost", *DECIDING)),
+        ("passes/fma_passes/guards", DECIDING),
+        ("passes/fma_passes/cost", DECIDING),
+        ("passes/fma_passes/planning", REWRITING),
+        ("tools/fma_tools/mlir", ("fma_passes",)),
         ("tools/fma_tools/numerics", ("fma_passes",)),
         ("tools/fma_tools/text", ("fma_passes",)),
     ],
 )
 def test_imports_go_one_way(folder, forbidden):
-    trees = [ast.parse(path.read_text()) for path in (ROOT / folder).rglob("*.py")]
-    imported = [n.module for tree in trees for n in ast.walk(tree) if isinstance(n, ast.ImportFrom)]
-    assert imported and not [name for name in imported if name.startswith(forbidden)]
+    assert not [name for name in imported_names(nodes_under(folder)) if name.startswith(forbidden)]
+
+
+def is_private(name):
+    return name.startswith("_") and not name.endswith("__") and name != "_"
+
+
+def private_names_of_xdsl(folder):
+    """The private names that the folder takes from outside, or overrides in a class of xDSL's.
+
+    One that xDSL has dropped still counts while the folder only reads it.
+    """
+    nodes = nodes_under(folder)
+    read, defined, overridden = set(), set(), set()
+    for node in nodes:
+        if isinstance(node, ast.Attribute):
+            is_own = isinstance(node.ctx, ast.Store) and ast.unparse(node.value) == "self"
+            (defined if is_own else read).add(node.attr)
+        elif isinstance(node, ast.FunctionDef):
+            defined.add(node.name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            defined.add(node.id)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("attr"):
+            read.update(arg.value for arg in node.args[:2] if type(getattr(arg, "value", 0)) is str)
+    for name in imported_names(nodes):
+        read.update(name.split(".") if name.startswith("xdsl") else ())
+    for path in (ROOT / folder).rglob("*.py"):
+        overridden |= overridden_names(path)
+    return set(filter(is_private, read - defined | overridden)) - NAMED_TUPLE_NAMES
+
+
+def overridden_names(path):
+    """Those that a class in the file uses on itself, and one of its bases in xDSL has too."""
+    package = next(part for part in path.relative_to(ROOT).parts if part.startswith("fma_"))
+    parts = path.relative_to(ROOT).with_suffix("").parts
+    found = set()
+    for node in ast.parse(path.read_text()).body:
+        if isinstance(node, ast.ClassDef):
+            module = import_module(
+                ".".join(parts[parts.index(package) :]).removesuffix(".__init__")
+            )
+            found |= member_names(node) & members_from_xdsl(getattr(module, node.name))
+    return found
+
+
+def member_names(class_node):
+    nodes = list(ast.walk(class_node))
+    methods = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    return methods | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+
+
+def members_from_xdsl(cls):
+    bases = [base for base in cls.__mro__ if base.__module__.startswith("xdsl")]
+    return {name for base in bases for name in (*vars(base), *inspect.get_annotations(base))}
+
+
+NAMED_TUPLE_NAMES = {"_replace", "_asdict", "_fields", "_make"}
+# What to look at first when xDSL's version goes up.
+READERS_PRIVATE_NAMES = {
+    Parser: """_consume_token _current_token _get_block_from_name _get_op_by_name
+        _parse_attribute_entry _parse_attribute_type _parse_block _parse_block_body
+        _parse_dialect_resource_handle _parse_op_result_list _parse_optional_array_attr
+        _parse_optional_block_arg_list _parse_optional_bool_int_or_float _parse_optional_token
+        _parser_state _register_ssa_definition _resume_from _builtin_float_types""",
+    MLIRLexer: "_lex_string_literal",
+    Printer: "_blocks _get_block_name _indent _print_new_line _print_results",
+    Operation: "_operand_uses _operands",
+}
+
+
+def test_the_private_names_that_the_reader_uses_are_listed_and_exist():
+    listed = {name: cls for cls, names in READERS_PRIVATE_NAMES.items() for name in names.split()}
+    assert [name for name, cls in listed.items() if name not in members_from_xdsl(cls)] == []
+    assert private_names_of_xdsl("tools/fma_tools/mlir") == listed.keys()
+
+
+@pytest.mark.parametrize("folder", ["fma_dialect", "passes"])
+def test_what_loads_into_other_tools_uses_no_private_name_of_xdsl(folder):
+    assert private_names_of_xdsl(folder) == set()
+
+
+def test_the_passes_know_ops_through_the_vocabulary_alone():
+    # xDSL has no table for the producers' dialects.
+    dialects = {*get_all_dialects(), "fma", "fir", "hlfir", "tt", "index"}
+    strings = (n.value for n in nodes_under("passes") if isinstance(n, ast.Constant))
+    names = (re.fullmatch(r"(\w+)\.[\w.]*", text) for text in strings if isinstance(text, str))
+    assert [name[0] for name in names if name and name[1] in dialects] == []
 
 
 def test_loading_the_plugin_loads_no_pass():

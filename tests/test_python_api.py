@@ -11,7 +11,7 @@ from xdsl.utils.arg_spec import parse_spec
 
 import fma_passes
 from fma_dialect import PRECISE
-from fma_passes import FuseFmaPass, FuseRsqrtPass, Reason, UnfuseFmaPass
+from fma_passes import FuseFmaPass, FuseRsqrtPass, Reason, ReassociateFmaPass, UnfuseFmaPass
 from support import command, context, counts, parse
 
 AXPY = """
@@ -88,6 +88,44 @@ def test_pattern_never_acts_on_a_stale_plan(change):
     pattern = FuseFmaPass().pattern(module)
     change(module)
     assert not greedily(module, pattern)
+
+
+def read_the_root_again(module):
+    sqrt = first(module, "math.sqrt")
+    sqrt.parent.insert_op_after(arith.AddfOp(sqrt, sqrt), sqrt)
+
+
+def swap_the_last_operands(module):
+    last = first(module, "func.return").prev_op
+    last.operands = list(last.operands)[::-1]
+
+
+QUOTIENT = "%s = math.sqrt %a : f32\n%r = arith.divf %b, %s : f32"
+LONG_SUM = """%p = arith.mulf %a, %b : f32
+  %q = arith.mulf %b, %c : f32
+  %s = arith.addf %p, %q : f32
+  %r = arith.subf %s, %c : f32"""
+
+
+@pytest.mark.parametrize(
+    ("pass_", "body", "change"),
+    [
+        (FuseRsqrtPass, QUOTIENT, read_the_root_again),
+        (FuseRsqrtPass, QUOTIENT, swap_the_last_operands),
+        (FuseRsqrtPass, QUOTIENT, opt_out),
+        (ReassociateFmaPass, LONG_SUM, swap_the_last_operands),
+        (ReassociateFmaPass, LONG_SUM, opt_out),
+        (UnfuseFmaPass, "%r = math.fma %a, %b, %c : f32", opt_out),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_no_other_pattern_acts_on_a_stale_plan(pass_, body, change):
+    text = f"func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {{\n{body}\nreturn %r : f32\n}}"
+    fresh, stale = parse(text), parse(text)
+    assert greedily(fresh, pass_(assume="fast").pattern(fresh))
+    pattern = pass_(assume="fast").pattern(stale)
+    change(stale)
+    assert not greedily(stale, pattern)
 
 
 def test_schedule_space_lists_one_setting_for_each_result():

@@ -18,6 +18,16 @@ from programs import random_program
 from support import ROOT, context, llvm, llvm_tool, parse
 
 FILES = sorted((ROOT / "tests/data").glob("*/*.mlir"))
+FUSED_OPS = ("math.fma", "llvm.intr.fma", "math.rsqrt")
+GAINS = {
+    "c_kernels_llvm_O1_default_debuginfo": [0, 10, 0],
+    "fortran_hlfir_generic": [4, 0, 1],
+    "layernorm_scf_debuginfo": [2, 0, 0],
+    "matmul_linalg_named": [0, 0, 0],
+    "nbody_affine": [4, 0, 0],
+    "softmax_vector_neg_inf": [1, 0, 0],
+    "torch_layernorm_dense_resource": [3, 0, 0],
+}
 GENERIC = ("--allow-unregistered-dialect", "--mlir-print-op-generic")
 LOCATED = (*GENERIC, "--mlir-print-debuginfo")
 NO_TOOL = "/nonexistent/mlir-opt"
@@ -49,7 +59,9 @@ def test_real_files_are_unchanged_and_fuse(path):
     for text, via in ((saved, tool), (generic, NO_TOOL)):
         fused = through(text, "fuse-fma,fuse-rsqrt", via)
         assert ('"func.func"' in fused) == ('"func.func"' in text)
-        normal(fused)
+        before, after = normal(text), normal(fused)
+        gained = [after.count(f'"{name}"') - before.count(f'"{name}"') for name in FUSED_OPS]
+        assert gained == (GAINS[path.stem] if path.parent.name == "producers" else [0, 0, 0])
 
 
 @pytest.mark.parametrize("name", ["producers/nbody_affine", "reading/func_attrs"])

@@ -24,6 +24,26 @@ def test_metrics():
     assert measure(module) == {"@f": expected}
 
 
+def test_the_llvm_dialect_is_measured_like_arith():
+    # The `fmuladd` is a multiply and an add until it is settled.
+    text = """llvm.func @f(%a: f64, %b: f64, %c: f64) -> f64 {
+      %p = llvm.fmul %a, %b {fastmathFlags = #llvm.fastmath<contract>} : f64
+      %s = llvm.fsub %c, %p {fastmathFlags = #llvm.fastmath<contract>} : f64
+      %r = "llvm.intr.fmuladd"(%s, %b, %c) : (f64, f64, f64) -> f64
+      llvm.return %r : f64
+    }"""
+    done = command("fma-report", "-", "-p", "fuse-fma", "--json", text=text)
+    totals = json.loads(done.stdout)["totals"]
+    expected = {
+        "arithmetic": (4, 2),
+        "multiplies": (2, 0),
+        "fmas": (0, 2),
+        "signs": (0, 1),
+        "path": (4, 2),
+    }
+    assert {name: (totals[name]["before"], totals[name]["after"]) for name in expected} == expected
+
+
 def test_totals_over_a_folder_with_an_unreadable_file(tmp_path):
     (tmp_path / "inner").mkdir()
     (tmp_path / "inner/a.mlir").write_text(AXPY)
