@@ -65,6 +65,7 @@ class FuseProduct(PlannedPattern[Fusion]):
         for link in reversed([op, *step.chain]):
             if (step.kills_multiply or not links.isdisjoint(link.results)) and is_unused(link):
                 links.update(link.operands)
+                former_operands += link.operands
                 rewriter.erase(link)
         erase_orphans(former_operands, rewriter)
 
