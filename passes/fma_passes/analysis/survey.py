@@ -60,6 +60,20 @@ class Survey:
         loop, inner = self.loop_of(target), self.loop_of(source)
         return bool(loop and inner and target.owner is loop.header and inner.is_within(loop))
 
+    def loop_to_leave(self, source: SSAValue, target: SSAValue, so_far: Loop | None) -> Loop | None:
+        """The loop in which `target` holds `source`'s number only from an earlier iteration.
+
+        After that loop it holds the last one's: a header's argument is the loop's result too.
+        `so_far` is the answer for the handover that gave `source`.
+        """
+        if so_far and not self.is_outside(block_of(target), so_far):
+            return so_far
+        return self.loop_of(target) if self.is_carried(source, target) else None
+
+    def is_outside(self, block: Block | None, loop: Loop | None) -> bool:
+        place = self.places.get(block)
+        return not (loop and place and place.loop and place.loop.is_within(loop))
+
     def loop_of(self, value: SSAValue) -> Loop | None:
         place = self.places.get(block_of(value))
         return place.loop if place else None

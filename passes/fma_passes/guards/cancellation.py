@@ -13,6 +13,7 @@ from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.vocabulary import Kind, kind_of
 from fma_passes.analysis.fingerprints import Fingerprints, magnitude
+from fma_passes.analysis.loops import Loop
 from fma_passes.analysis.products import Site
 from fma_passes.analysis.signs import negated_operand
 from fma_passes.analysis.sums import MULTIPLY_ADDS
@@ -64,14 +65,19 @@ def _follow(
         entering[site.add][site.side] = frozenset({(number, negated)})
     queued = set(entering)
     queue = sorted((survey.order[add], add) for add in queued)
-    summed: dict[SSAValue | None, Terms] = {}
+    summed: dict[SSAValue | None, tuple[Terms, Loop | None]] = {}
     makers: dict[SSAValue, Operation] = {}
     meetings = []
+
+    def terms_in(value: SSAValue | None, reader: Operation) -> Terms | None:
+        terms, loop = summed.get(value, (None, None))
+        return terms if loop is None or survey.is_outside(reader.parent, loop) else None
+
     while queue and budget.spend():
         _, op = heapq.heappop(queue)
         entered = entering.get(op, {})
         inputs = [
-            entered.get(side) or _signed(summed.get(operand), negates)
+            entered.get(side) or _signed(terms_in(operand, op), negates)
             for side, (operand, negates) in enumerate(_summands(op))
         ]
         if len(inputs) == 2 and all(inputs) and _cancel(*inputs):
@@ -80,16 +86,18 @@ def _follow(
         if not queue:
             break
         terms = _few(frozenset().union(*inputs))
-        holders: list[SSAValue] = list(op.results)
-        for value in holders:
+        holders: list[tuple[SSAValue, Loop | None]] = [(result, None) for result in op.results]
+        for value, loop in holders:
             if value in summed:
                 continue
-            summed[value], makers[value] = terms, op
-            holders += (to for to in flow.handed_to(value) if not survey.is_carried(value, to))
+            summed[value], makers[value] = (terms, loop), op
+            holders += ((to, survey.loop_to_leave(value, to, loop)) for to in flow.handed_to(value))
             for use in value.uses:
                 user = use.operation
                 if not budget.spend():
                     break
+                if loop and not survey.is_outside(user.parent, loop):
+                    continue
                 if user not in queued and user in survey.order and value in dict(_summands(user)):
                     queued.add(user)
                     heapq.heappush(queue, (survey.order[user], user))

@@ -8,6 +8,7 @@ from fma_dialect.ir import children, is_integer, op_name
 from fma_dialect.vocabulary import Kind, kind_of
 from fma_dialect.vocabulary.unknown import guessed_kind
 from fma_passes.analysis.handovers import handovers
+from fma_passes.analysis.loops import Loop
 from fma_passes.analysis.products import ADDS, exact_source, trace
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import copied_operands
@@ -45,22 +46,23 @@ def _in_named_op(op: Operation, survey: Survey) -> Iterator[Remark]:
 
 
 def _beyond_barriers(mul: Operation, product: SSAValue, survey: Survey) -> Iterator[Remark]:
-    reached: list[tuple[SSAValue, Operation | None]] = [(product, None)]
+    reached: list[tuple[SSAValue, Operation | None, Loop | None]] = [(product, None, None)]
     seen: set[SSAValue | Operation] = {product}
-    for value, barrier in reached:
+    for value, barrier, loop in reached:
         for use in value.uses:
             user = use.operation
             is_exact = exact_source(user) is value
             if kind_of(user) in ADDS and not is_exact:
                 shown = user if user in survey.order else user.parent_op()
-                if barrier is not None and shown is not None and shown not in seen:
+                if barrier and shown and shown not in seen and survey.is_outside(user.parent, loop):
                     seen.add(shown)
                     yield _remark(shown, mul, barrier)
                 continue
-            for result in user.results if is_exact else _passed_to(user, value, survey):
+            for result in user.results if is_exact else _passed_to(user, value):
                 if result not in seen and len(seen) < _MAX_VALUES:
                     seen.add(result)
-                    reached.append((result, barrier or (None if is_exact else user)))
+                    first = barrier or (None if is_exact else user)
+                    reached.append((result, first, survey.loop_to_leave(value, result, loop)))
 
 
 def _remark(add: Operation, mul: Operation, barrier: Operation) -> Remark:
@@ -70,7 +72,7 @@ def _remark(add: Operation, mul: Operation, barrier: Operation) -> Remark:
     return Remark(Reason.BARRIER, add, mul, barrier, op_name(barrier))
 
 
-def _passed_to(user: Operation, value: SSAValue, survey: Survey) -> list[SSAValue]:
+def _passed_to(user: Operation, value: SSAValue) -> list[SSAValue]:
     """The values that hold the same numbers as `value`, or a rounding of them."""
     kind = kind_of(user)
     if len(user.operands) > _MAX_VALUES:
@@ -78,5 +80,4 @@ def _passed_to(user: Operation, value: SSAValue, survey: Survey) -> list[SSAValu
     is_unary = len(user.operands) == 1 and kind in (Kind.OPAQUE, Kind.MOVE)
     is_copy = kind is not Kind.SELECT and value in copied_operands(user)
     passed: list[SSAValue] = list(user.results) if is_unary or is_copy else []
-    handed = (to for source, to in handovers(user) if source is value)
-    return passed + [to for to in handed if not survey.is_carried(value, to)]
+    return passed + [to for source, to in handovers(user) if source is value]
