@@ -42,8 +42,7 @@ def flatten(root: Operation, may_join: Callable[[Operation], bool]) -> Sum:
     while pending:
         term = pending.pop()
         inner, negations = (None, []) if term.is_product else _sole_source(term.factors[0])
-        # A multiply from outside the block may be outside a loop too.
-        if inner is None or inner in ops or inner.parent is not root.parent or not may_join(inner):
+        if inner is None or inner in ops or not may_join(inner):
             terms.append(term)
             continue
         ops.update(dict.fromkeys([*negations, inner]))

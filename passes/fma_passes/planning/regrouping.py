@@ -9,6 +9,7 @@ Sums and products that a guard protects stay, and so does a product that `fuse-f
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
@@ -104,7 +105,7 @@ class RegroupingPlanner:
                 takes_product = (
                     add in self._fusions.replaced and option.x.owner not in self._distributed
                 )
-                if takes_product or add.parent is not mul.parent:
+                if takes_product or not self._share_a_loop(add, mul):
                     continue
                 if not self._guarded.isdisjoint([add, *(site.add for site in trace(mul).sites)]):
                     continue
@@ -114,6 +115,11 @@ class RegroupingPlanner:
                     self._distributed.update((mul, add))
                     yield mul, option
                 break
+
+    def _share_a_loop(self, first: Operation, second: Operation) -> bool:
+        """Or are both outside any. Else an op would be repeated more often, or leave its loop."""
+        places = self._survey.places
+        return first.parent is second.parent or places.get(first.parent) == places[second.parent]
 
     def _is_free(self, op: Operation) -> bool:
         if op in self._guarded or op in self._distributed:
@@ -131,9 +137,14 @@ class RegroupingPlanner:
         self, may_join: Callable[[Operation], bool]
     ) -> Iterator[tuple[Operation, Regrouping]]:
         taken: set[Operation] = set()
+
+        def joins(root: Operation, op: Operation) -> bool:
+            # Blocks may be written in any order, so a part of the sum may have been a root already.
+            return op not in taken and self._share_a_loop(op, root) and may_join(op)
+
         for root in reversed(self._survey.of_kind(*SUM_OPS)):
             if root not in taken and not negated_operand(root) and may_join(root):
-                old = flatten(root, may_join)
+                old = flatten(root, partial(joins, root))
                 taken.update(old.ops)
                 if len(old.terms) > 2 and (order := self._better_order(old)):
                     yield root, Regrouping(old, order)
