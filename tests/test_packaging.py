@@ -89,10 +89,13 @@ def private_names_of_xdsl(folder):
     """
     nodes = nodes_under(folder)
     read, defined, overridden = set(), set(), set()
+    # A field of ours on `self` does not excuse the same name on another object.
+    on_self, own_fields = set(), set()
     for node in nodes:
-        if isinstance(node, ast.Attribute):
-            is_own = isinstance(node.ctx, ast.Store) and ast.unparse(node.value) == "self"
-            (defined if is_own else read).add(node.attr)
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "self":
+            (own_fields if isinstance(node.ctx, ast.Store) else on_self).add(node.attr)
+        elif isinstance(node, ast.Attribute):
+            read.add(node.attr)
         elif isinstance(node, ast.FunctionDef):
             defined.add(node.name)
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
@@ -103,6 +106,7 @@ def private_names_of_xdsl(folder):
         read.update(name.split(".") if name.startswith("xdsl") else ())
     for path in (ROOT / folder).rglob("*.py"):
         overridden |= overridden_names(path)
+    read |= on_self - own_fields
     return set(filter(is_private, read - defined | overridden)) - NAMED_TUPLE_NAMES
 
 
