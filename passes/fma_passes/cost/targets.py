@@ -16,7 +16,11 @@ class Target:
     name: str
     fma_types: tuple[str, ...]
     """The element types that have an FMA instruction."""
+    vector_fma_types: tuple[str, ...] = ()
+    """Further element types, which have one only in vectors."""
     add_latency: int = 0
+    chained_add_latency: int = 0
+    """An add's latency when it feeds another add, if that is shorter."""
     mul_latency: int = 0
     fma_latency: int = 0
     """Cycles from a factor to the result."""
@@ -30,6 +34,9 @@ class Target:
     """Whether a store takes a slot from the FMAs, though not from the multiplies."""
     free_abs: bool = False
     free_swizzles: bool = False
+    architecture: str = ""
+    source: str = ""
+    """Where the figures come from."""
 
     def __post_init__(self) -> None:
         if len({bool(self.add_ports), bool(self.mul_ports), bool(self.fma_ports)}) > 1:
@@ -43,7 +50,7 @@ def _cell(column: str, text: str) -> Any:
         return tuple(map(int, text.split()))
     if column.startswith(("free_", "stores_")):
         return bool(text)
-    return tuple(text.split()) if column == "fma_types" else text
+    return tuple(text.split()) if column.endswith("_types") else text
 
 
 @cache
