@@ -71,3 +71,7 @@ def check() -> int:
 
 def report() -> int:
     return _run("report")
+
+
+def cc() -> int:
+    return _run("cc")
