@@ -1,1 +1,17 @@
-"""The commands. Nothing in this package is public API."""
+"""The commands. Only the names in `__all__` are public API."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fma_tools.transforming import transform
+
+__all__ = ["transform"]
+
+
+def __getattr__(name: str) -> object:
+    """`fma-cc` imports this package, and often needs no xDSL."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from fma_tools import transforming
+
+    return getattr(transforming, name)

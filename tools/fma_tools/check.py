@@ -23,7 +23,8 @@ from fma_tools.numerics.compare import Comparison, cares_for_signed_zeros, compa
 from fma_tools.numerics.inputs import Samples
 from fma_tools.numerics.kernels import Kernel, paired_kernels
 from fma_tools.pipeline import parse_passes, run_passes
-from fma_tools.text.files import STDIO, check_output, encode, write_bytes
+from fma_tools.reading import parse, read_twice
+from fma_tools.text.files import STDIO, check_output, encode, load, write_bytes
 from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError, Position
 
@@ -110,10 +111,12 @@ def _work() -> int:
     passes = parse_passes(args.passes)
     reader = Reader(full_context(), via=args.via, find_positions=True)
     before, after = (
-        reader.read_twice(args.files[0]) if args.passes else map(reader.read, args.files)
+        read_twice(reader, args.files[0])
+        if args.passes
+        else (parse(reader, load(f), whole=True) for f in args.files)
     )
     after = run_passes(passes, after)
-    kernels = list(paired_kernels(before.module, after.module, before.layout.value_names))
+    kernels = list(paired_kernels(before.module, after.module, before.value_names))
     kernels = _selected(kernels, args, Position(before.source.name))
     any_zero = args.no_signed_zeros or _assumes_nsz(passes)
     comparisons, records = [], []

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fma_dialect.ir import op_name
-from fma_tools.mlir.document import Document
+from fma_tools.document import Document
 from fma_tools.numerics.compare import Comparison, Event, Example, Finding
 from fma_tools.numerics.formats import Array
 from fma_tools.text.printable import printable

@@ -10,8 +10,9 @@ from xdsl.utils.diagnostic import Diagnostic
 from xdsl.utils.exceptions import ShrinkException
 
 from fma_dialect.ir import op_name, walk
+from fma_tools.document import Document
 from fma_tools.mlir import splats
-from fma_tools.mlir.document import Document
+from fma_tools.mlir.document import MlirDocument
 from fma_tools.mlir.verbatim import VerbatimAttr
 from fma_tools.text.source import InputError, summary
 
@@ -46,7 +47,7 @@ def _culprit(error: Exception) -> tuple[Operation | None, str]:
 
 
 @contextmanager
-def as_in_xdsl_opt(document: Document, name: str) -> Iterator[None]:
+def as_in_xdsl_opt(document: MlirDocument, name: str) -> Iterator[None]:
     with nullcontext() if name in _BLIND_TO_ELEMENTS else splats.expanded(document.module):
         yield
     for op in walk(document.module):
@@ -54,7 +55,7 @@ def as_in_xdsl_opt(document: Document, name: str) -> Iterator[None]:
         vars(op).setdefault("location", UNKNOWN_LOC)
 
 
-def check_for_target(document: Document, target: str, *, allow_unregistered: bool) -> None:
+def check_for_target(document: MlirDocument, target: str, *, allow_unregistered: bool) -> None:
     """A back end may skip what it does not know, and still succeed."""
     for op in walk(document.module):
         name = op_name(op)

@@ -14,17 +14,19 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 
 from fma_tools import pass_list
 from fma_tools.command import add_pipeline_arguments, escape_usage_errors, run_command
+from fma_tools.document import Document
 from fma_tools.foreign import as_in_xdsl_opt, check_for_target, errors_reported
-from fma_tools.mlir.document import Document
+from fma_tools.mlir.document import MlirDocument
 from fma_tools.mlir.lexer import STRING, SUFFIX_ID
 from fma_tools.mlir.reader import Reader, SyntaxFault
 from fma_tools.pipeline import parse_passes, run_pass
+from fma_tools.reading import parse
 from fma_tools.remark_log import RemarkLog
 from fma_tools.text.files import STDIO, Bytecode, check_output, encode, is_stdout, load, write_bytes
 from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError, Source, summary
 
-_INTRODUCTION = """Floating-point fusion for MLIR.
+_INTRODUCTION = """Floating-point fusion for MLIR and LLVM IR.
 
 passes:
 {passes}
@@ -91,7 +93,7 @@ class FmaOptMain(xDSLOptMain):
             find_positions=self.log is not None,
         )
         whole = load(self.input)
-        chunks = whole.chunks() if args.split_input_file and isinstance(whole, Source) else [whole]
+        chunks = whole.chunks() if args.split_input_file and type(whole) is Source else [whole]
         outputs, failed, any_succeeded = [], False, False
         for chunk in chunks:
             try:
@@ -122,13 +124,13 @@ class FmaOptMain(xDSLOptMain):
 
     def _read(self, reader: Reader, chunk: Source | Bytecode) -> Document:
         if self.args.frontend in (None, "mlir") or isinstance(chunk, Bytecode):
-            return reader.parse(chunk)
+            return parse(reader, chunk)
         try:
             module = self.parse_chunk(BytesIO(encode(chunk.text)), "mlir")
         except Exception as error:  # Any installed frontend may run here.
             raise SyntaxFault(str(chunk.error(0, summary(error)))) from None
         assert module is not None
-        return Document(self.ctx, module, chunk)
+        return MlirDocument(self.ctx, module, chunk)
 
     def _transform(self, document: Document) -> Document:
         for index, pass_ in enumerate(self.passes, start=1):
@@ -139,10 +141,15 @@ class FmaOptMain(xDSLOptMain):
                 print(f"Pass {pass_.name} took {seconds} seconds", file=sys.stderr)
             if self.args.print_between_passes and index < len(self.passes):
                 print(f"IR after {pass_.name}:\n{document.text()}", file=sys.stderr)
+        sys.stderr.write(document.take_warnings())
         return document
 
     def _emit(self, document: Document) -> bytes:
         args = self.args
+        if not isinstance(document, MlirDocument):
+            if args.target != "mlir" or args.print_op_generic or args.print_no_properties:
+                raise document.error(document.module, "LLVM IR can only be written as LLVM IR")
+            return encode(document.text())
         if args.target != "mlir":
             check_for_target(
                 document, args.target, allow_unregistered=args.allow_unregistered_dialect

@@ -10,11 +10,11 @@ from xdsl.universe import Universe
 from xdsl.utils.arg_spec import parse_pipeline
 from xdsl.utils.exceptions import ArgSpecParseError
 
-from fma_passes.base import PlannedPass
+from fma_passes.base import FloatPass, PlannedPass
+from fma_tools.document import Document
 from fma_tools.foreign import as_in_xdsl_opt, errors_reported
-from fma_tools.mlir.document import Document
+from fma_tools.mlir.document import MlirDocument
 from fma_tools.mlir.external import Tool, find_tool
-from fma_tools.mlir.reader import Reader
 from fma_tools.remark_log import RemarkLog
 from fma_tools.text.source import Source
 
@@ -51,19 +51,23 @@ def run_pass(
     pass_: ModulePass, document: Document, *, verify: bool = True, log: RemarkLog | None = None
 ) -> Document:
     """The document is changed in place, unless an outside tool makes a new one."""
-    if pass_.name == "mlir-opt":
-        return _run_mlir_opt(pass_, document)
+    mlir = document if isinstance(document, MlirDocument) else None
+    if mlir is None and not isinstance(pass_, FloatPass) and pass_.name != "lower-fma":
+        raise document.error(document.module, f"'{pass_.name}' runs on MLIR, not on LLVM IR")
+    if mlir and pass_.name == "mlir-opt":
+        return _run_mlir_opt(pass_, mlir)
     with errors_reported(document, f"{pass_.name} failed"):
         if not isinstance(pass_, PlannedPass):
-            with as_in_xdsl_opt(document, pass_.name):
+            assert mlir is not None
+            with as_in_xdsl_opt(mlir, pass_.name):
                 pass_.apply(document.ctx, document.module)
         elif log is None:
             pass_.apply(document.ctx, document.module)
         else:
             document.note_new_ops()
             log.add(pass_.name, pass_.run(document.module).remarks, document)
-    if verify:
-        document.verify(after=pass_.name)
+    if mlir and verify:
+        mlir.verify(after=pass_.name)
     return document
 
 
@@ -73,9 +77,11 @@ def run_passes(passes: Sequence[ModulePass], document: Document) -> Document:
     return document
 
 
-def _run_mlir_opt(pass_: ModulePass, document: Document) -> Document:
+def _run_mlir_opt(pass_: ModulePass, document: MlirDocument) -> Document:
     """xDSL's `mlir-opt` pass would print and parse by itself, and so change constants."""
     from xdsl.transforms.mlir_opt import MLIROptPass
+
+    from fma_tools.mlir.reader import Reader
 
     assert isinstance(pass_, MLIROptPass)
     name = document.source.name

@@ -10,7 +10,8 @@ from xdsl.ir import Operation
 
 from fma_dialect.ir import op_name
 from fma_passes import Remark
-from fma_tools.mlir.document import Document
+from fma_passes.remarks import NOTES
+from fma_tools.document import Document
 from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError
 
@@ -28,27 +29,50 @@ def _line(record: dict[str, Any]) -> str:
         if record[key] and not record[key].items() <= record.items()
     ]
     notes += [f"from {record['origin']}"] if record["origin"] else []
+    notes += _inlining(record)
     text = "{file}:{line}:{column}: remark: {pass}: {message} [{reason}]".format_map(record)
     return printable(f"{text} ({', '.join(notes)})" if notes else text) + "\n"
 
 
+def _inlining(record: dict[str, Any]) -> list[str]:
+    return [f"inlined at {place}" for place in record.get("inlined_at", ())]
+
+
+def _source_line(record: dict[str, Any]) -> str:
+    """For a user who never sees the IR."""
+    notes = [
+        f"{role} {record[key]['origin']}"
+        for key, role in (("partner", "with the op at"), ("cause", "because of the op at"))
+        if record[key] and record[key]["origin"] not in (None, record["origin"])
+    ]
+    notes += _inlining(record)
+    place = record["origin"] or record["file"]
+    text = place + ": remark: {pass}: {message} [{reason}]".format_map(record)
+    return printable(f"{text} ({', '.join(notes)})" if notes else text) + "\n"
+
+
+def _inlined_at(op: Operation, document: Document) -> dict[str, list[str]]:
+    calls = [f"{file}:{line}:{column}" for file, line, column in document.source_places(op)[1:]]
+    return {"inlined_at": calls} if calls else {}
+
+
 class RemarkLog:
     def __init__(self) -> None:
-        self._records: list[dict[str, Any]] = []
+        self.records: list[dict[str, Any]] = []
         self._uncounted: set[int] = set()
 
     @contextmanager
     def counting_on_success(self) -> Iterator[None]:
         """Rewrites in a chunk that then fails reach no output, so the summary leaves them out."""
-        start = len(self._records)
+        start = len(self.records)
         try:
             yield
         except InputError:
-            self._uncounted.update(range(start, len(self._records)))
+            self._uncounted.update(range(start, len(self.records)))
             raise
 
     def add(self, pass_name: str, remarks: Iterable[Remark], document: Document) -> None:
-        self._records += (
+        self.records += (
             {
                 "format": FORMAT,
                 "pass": pass_name,
@@ -56,6 +80,7 @@ class RemarkLog:
                 "reason": remark.reason.value,
                 "message": remark.message,
                 **_place(remark.op, document),
+                **_inlined_at(remark.op, document),
                 "partner": remark.partner and _place(remark.partner, document),
                 "cause": remark.cause and _place(remark.cause, document),
             }
@@ -63,14 +88,19 @@ class RemarkLog:
         )
 
     def lines(self) -> str:
-        return "".join(map(_line, self._records))
+        return "".join(map(_line, self.records))
+
+    def source_lines(self) -> str:
+        """The copies that unrolling made of one site share a line."""
+        return "".join(dict.fromkeys(map(_source_line, self.records)))
 
     def json_lines(self) -> str:
-        return "".join(json.dumps(record) + "\n" for record in self._records)
+        return "".join(json.dumps(record) + "\n" for record in self.records)
 
     def summary(self) -> str:
         lines = []
-        counted = [each for index, each in enumerate(self._records) if index not in self._uncounted]
+        counted = [each for index, each in enumerate(self.records) if index not in self._uncounted]
+        counted = [record for record in counted if record["reason"] not in NOTES]
         for name in dict.fromkeys(record["pass"] for record in counted):
             records = [record for record in counted if record["pass"] == name]
             refusals = Counter(record["reason"] for record in records if not record["applied"])

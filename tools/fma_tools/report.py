@@ -22,12 +22,15 @@ from fma_tools.entry import prepare_interpreter
 from fma_tools.metrics import LABELS, Metrics, measure
 from fma_tools.mlir.reader import Reader, full_context
 from fma_tools.pipeline import parse_passes, run_passes
+from fma_tools.reading import read_twice
 from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError, Position
 
 FORMAT = 1
 HURT, BAD_INPUT = 1, 2
 _MOST_HURT = 10
+_SUFFIXES = (".mlir", ".ll")
+_KINDS = " or ".join(f"*{suffix}" for suffix in _SUFFIXES)
 
 
 class Row(NamedTuple):
@@ -50,12 +53,14 @@ def compare_file(
 ) -> list[Row] | str:
     """The file's rows, or the error."""
     if os.path.isdir(path):
-        return str(InputError.at(Position(path), "the folder holds no *.mlir file"))
+        return str(InputError.at(Position(path), "the folder holds no " + _KINDS + " file"))
     reader = Reader(full_context(), via=via)
     try:
+        documents = read_twice(reader, path)
+        tqdm.write(documents[0].take_warnings(), file=sys.stderr, end="")
         before, after = (
             measure(run_passes(parse_passes(passes), document).module)
-            for passes, document in zip((baseline, pipeline), reader.read_twice(path), strict=True)
+            for passes, document in zip((baseline, pipeline), documents, strict=True)
         )
     except InputError as error:
         return str(error)
@@ -67,7 +72,9 @@ def mlir_files(paths: Sequence[str]) -> list[str]:
     """Each file once. A folder that holds none stays, to be reported."""
     files: dict[str, str] = {}
     for path in paths:
-        found = sorted(str(p) for p in Path(path).rglob("*.mlir") if not p.is_dir())
+        found = sorted(
+            str(p) for p in Path(path).rglob("*") if p.suffix in _SUFFIXES and not p.is_dir()
+        )
         for file in found or [path]:
             files.setdefault(os.path.realpath(file), file)
     return list(files.values())
@@ -128,7 +135,7 @@ def _arguments() -> argparse.Namespace:
         epilog="Exit status: 0; 1 for --fail-on-hurt; 2 if a file could not be read.",
     )
     escape_usage_errors(parser)
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="files, or folders of *.mlir")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help=f"files, or folders of {_KINDS}")
     add_pipeline_arguments(parser)
     parser.add_argument(
         "--baseline",

@@ -3,7 +3,7 @@
 from xdsl.ir import Operation
 
 from fma_dialect.ir import element_type
-from fma_dialect.permission import REASSOC, common_flags, flags_of
+from fma_dialect.permission import OPTIMISED, REASSOC, common_flags, flags_of
 from fma_passes.analysis.loops import Loop
 from fma_passes.analysis.survey import Survey
 
@@ -11,11 +11,12 @@ from fma_passes.analysis.survey import Survey
 class Reductions:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
+        self._is_too_late = OPTIMISED in next(iter(survey.order)).attributes
         self._adds: dict[Loop, set[Operation]] = {}
 
     def __contains__(self, add: Operation) -> bool:
         loop = self._survey.places[add.parent].loop
-        if loop is None or not loop.innermost or not flags_of(add) >= REASSOC:
+        if self._is_too_late or loop is None or not loop.innermost or not flags_of(add) >= REASSOC:
             return False
         if loop not in self._adds:
             free = (adds for adds in loop.sum_reductions if common_flags(adds) >= REASSOC)

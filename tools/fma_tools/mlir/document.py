@@ -1,12 +1,12 @@
-"""A module together with the way back to the form in which the user wrote it."""
+"""An MLIR module, with the way back to the form in which the user wrote it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.ir import walk
+from fma_tools.document import Document
 from fma_tools.mlir.external import (
     DEBUGINFO,
     GENERIC,
@@ -27,10 +27,7 @@ _FULLY_TESTED = ("builtin", "func", "arith", "math", "fma")
 
 
 @dataclass
-class Document:
-    ctx: Context
-    module: ModuleOp
-    source: Source
+class MlirDocument(Document):
     layout: Layout = field(default_factory=Layout)
     tool: Tool | None = None
     """The tool that made `source` out of the user's file, if one did."""
@@ -38,11 +35,18 @@ class Document:
     is_bytecode: bool = False
     positions: dict[Operation, Position] = field(default_factory=dict)
     """With a tool, where the ops stand in the user's file."""
-    _definers: dict[SSAValue, Operation] | None = None
-    _stand_ins: dict[Operation, Operation | None] = field(default_factory=dict)
+
+    def _is_written(self, op: Operation) -> bool:
+        return op in self.layout.ops
+
+    def _written_results(self) -> Mapping[SSAValue, Operation]:
+        return {value: op for op, written in self.layout.ops.items() for value in written.results}
+
+    @property
+    def value_names(self) -> Mapping[SSAValue, str]:
+        return self.layout.value_names
 
     def position(self, op: Operation) -> Position:
-        """Where the op stands in the input. A new op stands where the one that it replaced did."""
         written = self._written_as(op)
         if written is None:
             return Position(self.source.name, self.source.first_line)
@@ -50,29 +54,8 @@ class Document:
             return self.positions.get(written, Position(self.source.name))
         return self.source.position(self.layout.ops[written].offset)
 
-    def note_new_ops(self) -> None:
-        """Fix the positions of the ops that passes made, before the next pass erases them."""
-        new = (op for op in walk(self.module) if op not in self.layout.ops)
-        self._stand_ins.update({op: self._written_as(op) for op in new})
-
     def origin(self, op: Operation) -> str | None:
-        """The op's own source location, if it has one."""
         return origin(op.location, self.layout)
-
-    def _written_as(self, op: Operation | None) -> Operation | None:
-        while op is not None and op not in self.layout.ops:
-            if op in self._stand_ins:
-                return self._stand_ins[op]
-            if self._definers is None:
-                written = self.layout.ops.items()
-                self._definers = {value: each for each, w in written for value in w.results}
-            # A helper op has no place of its own, and takes that of its user.
-            values = [*op.results]
-            values += (r for v in op.results for use in v.uses for r in use.operation.results)
-            if known := next(filter(None, map(self._definers.get, values)), None):
-                return known
-            op = op.parent_op()
-        return op
 
     def error(self, op: Operation, message: str) -> InputError:
         written = self._written_as(op)

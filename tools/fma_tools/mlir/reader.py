@@ -10,7 +10,7 @@ from xdsl.utils.exceptions import ParseError
 
 from fma_dialect.ir import walk
 from fma_tools.mlir import external
-from fma_tools.mlir.document import Document
+from fma_tools.mlir.document import MlirDocument
 from fma_tools.mlir.external import DEBUGINFO, GENERIC, Tool
 from fma_tools.mlir.lexer import TOO_DEEP, Refused
 from fma_tools.mlir.parser import UNKNOWN_SYNTAX, RecordingParser
@@ -50,15 +50,10 @@ class Reader:
     find_positions: bool = False
     """Run the tool a second time, if one is needed, to learn where each op stands in the file."""
 
-    def read(self, path: str) -> Document:
+    def read(self, path: str) -> MlirDocument:
         return self.parse(load(path))
 
-    def read_twice(self, path: str) -> tuple[Document, Document]:
-        """Two documents that share nothing, from a file that may be a pipe."""
-        source = load(path)
-        return self.parse(source), self.parse(source)
-
-    def _parse_bytecode(self, bytecode: Bytecode) -> Document:
+    def _parse_bytecode(self, bytecode: Bytecode) -> MlirDocument:
         name, tool = bytecode.name, external.find_tool(self.via)
         if tool is None:
             advice = external.conversion_advice(name, with_locations=True)
@@ -66,7 +61,7 @@ class Reader:
         document = self.parse_generic(name, tool.run(name, bytecode.data, GENERIC, DEBUGINFO))
         return replace(document, tool=tool, is_bytecode=True)
 
-    def parse(self, source: Source | Bytecode) -> Document:
+    def parse(self, source: Source | Bytecode) -> MlirDocument:
         if isinstance(source, Bytecode):
             return self._parse_bytecode(source)
         try:
@@ -86,7 +81,7 @@ class Reader:
             self._find_positions(document, source, tool)
         return document
 
-    def parse_generic(self, name: str, output: bytes) -> Document:
+    def parse_generic(self, name: str, output: bytes) -> MlirDocument:
         """What a tool printed. Its lines are not the user's, and an error says so."""
         try:
             document = self._parse(decode(f"{name} (in generic form)", output))
@@ -95,7 +90,7 @@ class Reader:
         document.source = replace(document.source, name=name)
         return document
 
-    def _find_positions(self, document: Document, source: Source, tool: Tool) -> None:
+    def _find_positions(self, document: MlirDocument, source: Source, tool: Tool) -> None:
         with suppress(InputError, Refused):  # Without them, remarks point to the file's start.
             output = tool.convert(external.without_locations(source), GENERIC, DEBUGINFO)
             twin = replace(self, verify=False).parse_generic(source.name, output)
@@ -103,7 +98,7 @@ class Reader:
                 if place := _LINE_AND_COLUMN.search(twin.origin(same) or ""):
                     document.positions[op] = Position(source.name, int(place[1]), int(place[2]))
 
-    def _parse(self, source: Source) -> Document:
+    def _parse(self, source: Source) -> MlirDocument:
         parser = None
         try:
             parser = RecordingParser(self.ctx, source.text)
@@ -116,7 +111,7 @@ class Reader:
             if parser is None or is_final or not parser.layout.has_custom_syntax:
                 raise fault from None
             raise _MaybeBeyondXdsl(fault) from None
-        document = Document(
+        document = MlirDocument(
             self.ctx, module, source, parser.layout, has_locations=parser.saw_locations
         )
         try:

@@ -4,6 +4,7 @@ import errno
 import io
 import os
 import re
+import shlex
 import stat
 import sys
 import tempfile
@@ -18,6 +19,10 @@ from fma_tools.text.source import InputError, Position, Source
 MAX_MEBIBYTES = 256
 STDIO = "-"
 _BYTECODE_MAGIC = b"ML\xefR"
+_BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_LLVM_ONLY = r"source_filename|target\s|define\s|declare\s|module asm|attributes\s|[@$]|%.*= *type "
+LLVM_IR_START = re.compile(rf"(?:\s|;.*+)*+(?:{_LLVM_ONLY}|[!^]|\Z)")
+_LOOKS_LIKE_LLVM_IR = re.compile(rf"(?:\xef\xbb\xbf)?\s*+(?:;|{_LLVM_ONLY})".encode())
 # Bytes that are not UTF-8, as in a Latin-1 string or comment, pass through untouched.
 _KEEP_BYTES = "surrogateescape"
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d{1,9})")
@@ -27,6 +32,10 @@ _MAX_LINKS = 40
 class Bytecode(NamedTuple):
     name: str
     data: bytes
+
+
+class LlvmSource(Source):
+    """LLVM IR, with its line endings as they were."""
 
 
 def load(path: str) -> Source | Bytecode:
@@ -40,7 +49,19 @@ def load(path: str) -> Source | Bytecode:
     if len(data) > limit:
         message = f"the input is larger than the limit of {MAX_MEBIBYTES} MiB"
         raise InputError.at(Position(name), message)
-    return Bytecode(name, data) if data.startswith(_BYTECODE_MAGIC) else decode(name, data)
+    return source_of(name, data)
+
+
+def source_of(name: str, data: bytes) -> Source | Bytecode:
+    if data.startswith(_BITCODE_MAGIC):
+        convert = shlex.join(["llvm-dis", *([] if name.startswith("<") else [name]), "-o", "-"])
+        advice = f"this is LLVM bitcode; convert it to text with: {printable(convert)}"
+        raise InputError.at(Position(name), advice)
+    if data.startswith(_BYTECODE_MAGIC):
+        return Bytecode(name, data)
+    if name.endswith(".ll") or _LOOKS_LIKE_LLVM_IR.match(data):
+        return LlvmSource(name, data.decode("utf-8-sig", _KEEP_BYTES))
+    return decode(name, data)
 
 
 def decode(name: str, data: bytes) -> Source:

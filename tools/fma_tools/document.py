@@ -1,0 +1,76 @@
+"""A module together with the text that it was read from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, SSAValue
+
+from fma_dialect.ir import walk
+from fma_tools.text.source import InputError, Position, Source
+
+
+@dataclass
+class Document(ABC):
+    ctx: Context
+    module: ModuleOp
+    source: Source
+    warnings: list[tuple[Position, str]] = field(default_factory=list, kw_only=True)
+    _definers: Mapping[SSAValue, Operation] | None = field(default=None, kw_only=True)
+    _stand_ins: dict[Operation, Operation | None] = field(default_factory=dict, kw_only=True)
+
+    @abstractmethod
+    def _is_written(self, op: Operation) -> bool: ...
+
+    @abstractmethod
+    def _written_results(self) -> Mapping[SSAValue, Operation]:
+        """Each result in the input, with the op that gave it there."""
+
+    @property
+    @abstractmethod
+    def value_names(self) -> Mapping[SSAValue, str]: ...
+
+    @abstractmethod
+    def position(self, op: Operation) -> Position:
+        """Where the op stands in the input. A new op stands where the one that it replaced did."""
+
+    @abstractmethod
+    def origin(self, op: Operation) -> str | None:
+        """The op's own source location, if it has one."""
+
+    @abstractmethod
+    def text(self) -> str: ...
+
+    def source_places(self, op: Operation) -> list[Position]:
+        """The op's place in the program's source, then each call that it was inlined through."""
+        return []
+
+    def error(self, op: Operation, message: str) -> InputError:
+        return InputError.at(self.position(op), message)
+
+    def take_warnings(self) -> str:
+        """As lines for stderr. Each is given once."""
+        lines = "".join(f"{place}: warning: {message}\n" for place, message in self.warnings)
+        self.warnings.clear()
+        return lines
+
+    def note_new_ops(self) -> None:
+        """Fix the positions of the ops that passes made, before the next pass erases them."""
+        new = (op for op in walk(self.module) if not self._is_written(op))
+        self._stand_ins.update({op: self._written_as(op) for op in new})
+
+    def _written_as(self, op: Operation | None) -> Operation | None:
+        while op is not None and not self._is_written(op):
+            if op in self._stand_ins:
+                return self._stand_ins[op]
+            if self._definers is None:
+                self._definers = self._written_results()
+            # A helper op has no place of its own, and takes that of its user.
+            values = [*op.results]
+            values += (r for v in op.results for use in v.uses for r in use.operation.results)
+            if known := next(filter(None, map(self._definers.get, values)), None):
+                return known
+            op = op.parent_op()
+        return op

@@ -1,0 +1,115 @@
+"""LLVM IR as a module for the passes, with the way back to its text."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
+from xdsl.ir import Operation, SSAValue
+
+from fma_dialect.permission import OPTIMISED
+from fma_tools.document import Document
+from fma_tools.llvm_ir.debug_info import DebugInfo
+from fma_tools.llvm_ir.function import Function, read_function
+from fma_tools.llvm_ir.outline import FunctionText, Outline
+from fma_tools.llvm_ir.syntax import Statement, Unfollowable
+from fma_tools.llvm_ir.writer import write_module
+from fma_tools.text.files import LLVM_IR_START
+from fma_tools.text.printable import printable
+from fma_tools.text.source import InputError, Position, Source
+
+MAX_LINES = 2_000_000
+"""In the functions that are read."""
+_ONE_LINE_BODY = re.compile(r"\}[ \t]*(?:;[^\n]*)?\r?(?:\n|$)")
+_CONSTRAINED = "@llvm.experimental.constrained.fmuladd"
+
+
+def with_float_work(outline: Outline) -> Iterable[FunctionText]:
+    return (function for function in outline.functions if function.has_float_work)
+
+
+def all_functions(outline: Outline) -> Iterable[FunctionText]:
+    return outline.functions
+
+
+class LlvmDocument(Document):
+    def __init__(
+        self,
+        source: Source,
+        choose: Callable[[Outline], Iterable[FunctionText]] = with_float_work,
+    ) -> None:
+        """Only the functions that `choose` gives, and their neighbours, become ops."""
+        self.outline = outline = Outline(source.text)
+        _check_outline(source, outline)
+        chosen = outline.with_neighbours(choose(outline))
+        if sum(source.text.count("\n", each.start, each.body_end) for each in chosen) > MAX_LINES:
+            message = f"the functions with float code have more than {MAX_LINES:,} lines"
+            raise InputError.at(Position(source.name), message)
+        module = ModuleOp([], {"llvm.target_triple": StringAttr(outline.triple)})
+        if outline.is_optimised:
+            module.attributes[OPTIMISED] = UnitAttr()
+        super().__init__(Context(allow_unregistered=True), module, source)
+        self.debug_info = DebugInfo(source.text)
+        self._functions: list[Function] = []
+        for text in chosen:
+            self._add(text)
+
+    def _add(self, text: FunctionText) -> None:
+        try:
+            function = read_function(text, self.outline.attributes(text))
+        except Unfollowable as error:
+            if text.has_float_work:
+                self._warn(error.offset or text.start, text, f"is left as it is: {error}")
+            return
+        if (offset := self.source.text.find(_CONSTRAINED, text.start, text.body_end)) >= 0:
+            advice = "which the back end may fuse; compile it with -ffp-contract=off to stop that"
+            self._warn(offset, text, f"keeps its constrained fmuladd, {advice}")
+        self._functions.append(function)
+        self.module.body.block.add_op(function.op)
+
+    def _warn(self, offset: int, function: FunctionText, message: str) -> None:
+        text = printable(f"function '{function.name}' {message}")
+        self.warnings.append((self.source.position(offset), text))
+
+    @cached_property
+    def _statements(self) -> dict[Operation, Statement]:
+        found = {w.op: f.statements[w.slot] for f in self._functions for w in f.written}
+        headers = {f.op: Statement(f.text.start, f.text.body_start, "") for f in self._functions}
+        return found | headers
+
+    def _is_written(self, op: Operation) -> bool:
+        return op in self._statements
+
+    def _written_results(self) -> Mapping[SSAValue, Operation]:
+        return {v: w.op for f in self._functions for w in f.written for v in w.results}
+
+    def _statement(self, op: Operation) -> Statement:
+        written = self._written_as(op)
+        return self._statements[written] if written else Statement(0, 0, "")
+
+    @cached_property
+    def value_names(self) -> Mapping[SSAValue, str]:
+        return {v: name[1:] for f in self._functions for v, name in f.spellings.items()}
+
+    def position(self, op: Operation) -> Position:
+        start, _, code = self._statement(op)
+        return self.source.position(self.source.text.find(code[:1], start))
+
+    def source_places(self, op: Operation) -> list[Position]:
+        return self.debug_info.places(self._statement(op).code)
+
+    def origin(self, op: Operation) -> str | None:
+        return next((f"{p.file}:{p.line}:{p.column}" for p in self.source_places(op)), None)
+
+    def text(self) -> str:
+        return write_module(self.source.text, self._functions, self._statement)
+
+
+def _check_outline(source: Source, outline: Outline) -> None:
+    """This is no verifier. It catches a file of another kind, and one that was cut short."""
+    if not LLVM_IR_START.match(source.text):
+        raise source.error(len(source.text) - len(source.text.lstrip()), "this is not LLVM IR")
+    for function in outline.functions:
+        if not function.is_closed and not _ONE_LINE_BODY.search(function.body):
+            raise source.error(function.start, "the function has no closing brace")
