@@ -43,9 +43,9 @@ CHAINS = {
     },
 }
 LLVM_TYPES = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
-COLUMNS = """name architecture fma_types vector_fma_types add_latency chained_add_latency mul_latency
-    fma_latency fma_addend_latency add_ports mul_ports fma_ports stores_stall_fma free_abs
-    free_swizzles source"""
+COLUMNS = """name architecture fma_types vector_fma_types add_latency chained_add_latency
+    mul_latency fma_latency fma_addend_latency add_ports mul_ports fma_ports stores_stall_fma
+    free_abs free_swizzles source"""
 ITERATIONS = 1000
 # LLVM's models lack this. It was found by the clock, with kernel_speed.py.
 STORES_STALL_FMA = ("znver3",)

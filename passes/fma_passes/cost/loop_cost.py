@@ -9,7 +9,7 @@ from itertools import combinations
 from math import inf
 from typing import TypeAlias
 
-from xdsl.ir import SSAValue
+from xdsl.ir import OpResult, SSAValue
 
 from fma_dialect.ir import is_float
 from fma_dialect.vocabulary import Kind, access_of, computation_of, kind_of
@@ -18,7 +18,7 @@ from fma_passes.analysis.products import Product, Site, factors_of
 from fma_passes.analysis.signs import negated_operand
 from fma_passes.cost.targets import Target
 
-Inputs: TypeAlias = list[tuple[int, int]]
+Inputs: TypeAlias = list[tuple[int, float]]
 """What a value waits for: other values, by number, each with the latency from it."""
 
 # Rough figures will do for the rest: they only tell a long path from a short one.
@@ -29,6 +29,10 @@ _LATENCIES = {
     Kind.SQRT: 20,
 }
 _ANY_OTHER = 1
+_ADDS = (Kind.ADD, Kind.SUB, Kind.FMULADD)
+# An unchained add is counted a little short. Of two choices that tie, the one that would win with
+# every add chained is then taken: on Zen 5 the clock prefers it, by 6% in the `julia` kernel.
+_TIE_BREAK = 0.001
 # A cycle through more carried values than this is timed only roughly.
 _MAX_ITERATIONS = 6
 # With this many FMAs to a store, the clock no longer shows the stall.
@@ -66,6 +70,10 @@ class LoopCost:
             if carry.start in number and carry.end in number:
                 self._carries.setdefault(number[carry.start], []).append(number[carry.end])
         self._unfused = [numbered(inputs) for inputs in waits.values()]
+        self._chained: dict[int, list[tuple[int, int]]] = {}
+        """For each add, the adds that get its result early, and at which of their inputs."""
+        if target.chained_add_latency:
+            self._chain_adds(list(waits))
         self._fused: list[dict[int, Inputs]] = []
         for product, sites in offers.items():
             factors = [(factor, target.fma_latency) for factor in factors_of(product.mul)]
@@ -104,6 +112,35 @@ class LoopCost:
             each = by_operand.get(kind) or [latencies.get(kind, _ANY_OTHER)] * len(inputs)
             yield value, list(zip(inputs, each, strict=True))
 
+    def _chain_adds(self, values: list[SSAValue]) -> None:
+        """Shorten each step from an add to an add.
+
+        The saving goes to the add that receives, not the one that gives. Around a cycle that is
+        the same, and a carried value then needs only one time, whoever reads it.
+        """
+        kinds = [self._kinds.get(v.op) if isinstance(v, OpResult) else None for v in values]
+        origins = self._origins(kinds)
+        for value, inputs in enumerate(self._unfused):
+            for index, (source, latency) in enumerate(inputs if kinds[value] in _ADDS else ()):
+                # The latency tells an `fmuladd`'s addend from its factors.
+                if latency == self._target.add_latency and kinds[origins[source]] in _ADDS:
+                    inputs[index] = source, self._target.chained_add_latency
+                    self._chained.setdefault(origins[source], []).append((value, index))
+                else:
+                    inputs[index] = source, latency - _TIE_BREAK
+
+    def _origins(self, kinds: list[Kind | None]) -> list[int]:
+        """The value that each is a copy of, in this iteration or before. Of several, the last."""
+        origins: list[int] = []
+        for value, inputs in enumerate(self._unfused):
+            is_copy = kinds[value] not in _ADDS and not any(latency for _, latency in inputs)
+            sources = [origins[source] for source, _ in inputs if is_copy and source < value]
+            origins.append(max(sources, default=value))
+        for _ in range(min(len(self._carries), _MAX_ITERATIONS)):
+            last = {start: max(origins[e] for e in ends) for start, ends in self._carries.items()}
+            origins = [last.get(origin, origin) for origin in origins]
+        return origins
+
     def affects_recurrence(self, product: int) -> bool:
         return bool(self._fused[product])
 
@@ -135,9 +172,14 @@ class LoopCost:
     def _recurrence(self, chosen: list[int]) -> float:
         """The largest mean latency of a cycle, by Karp's formula."""
         inputs = list(self._unfused)
-        for product in chosen:
-            for value, fused in self._fused[product].items():
-                inputs[value] = fused
+        fmas = {value: fused for p in chosen for value, fused in self._fused[p].items()}
+        # An FMA neither gives nor gets a result early.
+        for fma in fmas:
+            for add, index in self._chained.get(fma, ()):
+                inputs[add] = list(inputs[add])
+                inputs[add][index] = inputs[add][index][0], self._target.add_latency - _TIE_BREAK
+        for value, fused in fmas.items():
+            inputs[value] = fused
         history = [[0.0] * len(self._carries)]
         for _ in range(self._iterations):
             ready = self._ready(inputs, history[-1])
