@@ -57,7 +57,7 @@ def test_real_files_are_unchanged_and_fuse(path):
     generic = normal(saved, LOCATED)
     assert normal(through(generic), LOCATED) == normal(generic, LOCATED)
     for text, via in ((saved, tool), (generic, NO_TOOL)):
-        fused = through(text, "fuse-fma,fuse-rsqrt", via)
+        fused = through(text, "fuse-fma{target=generic},fuse-rsqrt", via)
         assert ('"func.func"' in fused) == ('"func.func"' in text)
         before, after = normal(text), normal(fused)
         gained = [after.count(f'"{name}"') - before.count(f'"{name}"') for name in FUSED_OPS]

@@ -13,9 +13,17 @@ from fma_dialect.vocabulary import Kind, kind_of
 from fma_passes.analysis.products import Site, View, factors_of, trace
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import FloatPass
-from fma_passes.cost.targets import GENERIC_TARGET, Target, known_targets
+from fma_passes.cost.host import native_target
+from fma_passes.cost.targets import (
+    AUTO_TARGET,
+    GENERIC_TARGET,
+    NATIVE_TARGET,
+    Target,
+    known_targets,
+)
 from fma_passes.guards import LEVELS
 from fma_passes.options import check_choice, choice_option, limit_option, option, switch_option
+from fma_passes.planning.function_targets import FunctionTargets
 from fma_passes.planning.fusion import USES, Fusion, FusionPlanner, site_refusal
 from fma_passes.planning.out_of_reach import out_of_reach
 from fma_passes.planning.permissions import Permissions
@@ -95,7 +103,7 @@ class FuseProduct(PlannedPattern[Fusion]):
 
 def _check_target(name: str, target: object) -> None:
     if not isinstance(target, Target):
-        check_choice(name, target, (GENERIC_TARGET, *known_targets()))
+        check_choice(name, target, (AUTO_TARGET, NATIVE_TARGET, GENERIC_TARGET, *known_targets()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,7 +119,9 @@ class FuseFmaPass(FloatPass):
         LEVELS, "known: refuse harmful idioms; products: and all a*b - c*d; off"
     )
     target: str | Target = option(
-        GENERIC_TARGET, "an LLVM CPU name, nvptx or amdgpu, for speed", _check_target
+        AUTO_TARGET,
+        "auto: each function's CPU; native, generic, nvptx, amdgpu or an LLVM CPU name",
+        _check_target,
     )
     contractions: bool = switch_option(
         "also fuse the body of a linalg.generic that is a plain contraction"
@@ -120,13 +130,19 @@ class FuseFmaPass(FloatPass):
 
     def _plan(self, survey: Survey) -> FuseProduct:
         permissions = self._permissions(survey)
-        target = (
-            self.target if isinstance(self.target, Target) else known_targets().get(self.target)
-        )
+        named = FunctionTargets()
+        target_of = named.target_of if self.target == AUTO_TARGET else self._one_target
         planner = FusionPlanner(
-            permissions, self.uses, self.guard, self.contractions, self.limit, target
+            permissions, self.uses, self.guard, self.contractions, self.limit, target_of
         )
-        return FuseProduct(planner.plan(), permissions)
+        pattern = FuseProduct(planner.plan(), permissions)
+        pattern.remarks += named.remarks
+        return pattern
+
+    def _one_target(self, _function: Operation) -> Target | None:
+        if isinstance(self.target, Target):
+            return self.target
+        return native_target() if self.target == NATIVE_TARGET else known_targets().get(self.target)
 
     def _out_of_reach(self, survey: Survey) -> Iterator[Remark]:
         return out_of_reach(survey)

@@ -41,6 +41,8 @@ class Reason(StrEnum):
     UNSUPPORTED = "unsupported"
     REDUCTION = "reduction"
 
+    UNKNOWN_TARGET = "unknown-target"
+
 
 OPT_OUTS = (Reason.PRECISE, Reason.FENCE, Reason.ROUNDING_MODE)
 
@@ -86,6 +88,8 @@ _REFUSALS = {
     "run this pass where it is in arith or llvm",
     Reason.UNSUPPORTED: "{}",
 }
+NOTES = {Reason.UNKNOWN_TARGET: "no timing is known for CPU {}; target= can name a similar CPU"}
+"""These are about a function, and decide no site."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +98,7 @@ class Remark:
 
     reason: Reason
     op: Operation
-    """The op that was rewritten or left: the add, the divide or the FMA."""
+    """What was rewritten or left: the add, the divide or the FMA. Or a note's function."""
     partner: Operation | None = None
     """The multiply or square root that feeds it. An `fmuladd` is its own."""
     cause: Operation | None = None
@@ -112,6 +116,8 @@ class Remark:
         if self.applied:
             new = op_name(self.replacement) if self.replacement else "an FMA"
             return _REWRITES[self.reason].format(self.detail, new=new)
+        if self.reason in NOTES:
+            return NOTES[self.reason].format(self.detail)
         return "not rewritten: " + _REFUSALS[self.reason].format(self.detail)
 
 

@@ -26,7 +26,6 @@ _ALIASES = {
 _GPUS = {"nvptx": "nvptx", "amdgcn": "amdgpu"}
 # These name no core, or one with no FMA to time.
 _NEEDS_NO_ROW = rf"|generic.*|loongarch\d+|ppc(32|64|64le)?|mvp|{X86_WITHOUT_FMA}"
-_EVERY_TYPE = ("f16", "bf16", "f32", "f64")
 
 
 @lru_cache(maxsize=256)
@@ -48,7 +47,7 @@ def target_for(cpu: str, tune: str, features: str, triple: str) -> Target | None
     isa = instruction_set(cpu, listed, triple)
     types = _fma_types(isa, cpu, listed) if isa else None
     if types is None:
-        return timing and replace(timing, fma_types=_EVERY_TYPE, vector_fma_types=())
+        return timing and replace(timing, fma_types=("f32", "f64"), vector_fma_types=())
     if not timing and not unknown_cpu(cpu, ""):
         timing = rows["x86-64-v3"] if isa is X86 else rows["aarch64"] if isa is AARCH64 else None
     name = cpu if cpu not in ("", "generic") else triple.partition("-")[0] or "CPU"
@@ -56,7 +55,7 @@ def target_for(cpu: str, tune: str, features: str, triple: str) -> Target | None
     scalar = tuple(each for each in types if each != VECTOR_BF16)
     vector = ("bf16",) if VECTOR_BF16 in types else ()
     # A remark must not say that Haswell has no FMA.
-    is_reduced = target.name in rows and not set(rows[target.name].fma_types) <= set(scalar)
+    is_reduced = cpu in rows and not set(rows[cpu].fma_types) <= set(scalar)
     name = target.name + (" with these features" if is_reduced else "")
     return replace(target, name=name, fma_types=scalar, vector_fma_types=vector)
 

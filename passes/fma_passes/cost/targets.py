@@ -6,6 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+AUTO_TARGET = "auto"
+NATIVE_TARGET = "native"
 GENERIC_TARGET = "generic"
 
 

@@ -1,10 +1,11 @@
 """Choosing which products to fuse into which adds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Operation
 
 from fma_dialect.ir import element_type, op_name
@@ -55,8 +56,10 @@ def site_refusal(permissions: Permissions, mul: Operation, site: Site) -> Remark
 
 def _refusal_by_target(target: Target, mul: Operation, site: Site) -> Remark | None:
     type_name = element_type(mul.result_types[0]).name
-    if type_name not in target.fma_types:
-        detail = f"{target.name} has no FMA instruction for {type_name}"
+    in_vectors = type_name in target.vector_fma_types
+    is_vector = isinstance(site.add.result_types[0], VectorType)
+    if type_name not in target.fma_types and not (in_vectors and is_vector):
+        detail = f"{target.name} has no FMA instruction for {'scalar ' * in_vectors}{type_name}"
         return Remark(Reason.NO_NATIVE_FMA, site.add, mul, detail=detail)
     view = site.view
     costly = (view.absolute and not target.free_abs) or (
@@ -75,7 +78,8 @@ class FusionPlanner:
     guard: str = "known"
     contractions: bool = False
     limit: int | None = None
-    target: Target | None = None
+    target_of: Callable[[Operation], Target | None] = lambda _: None
+    """Gives each function's target. It is asked only about functions that have a site."""
     guarded: dict[Operation, Guard] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -102,6 +106,9 @@ class FusionPlanner:
             self._plan.propose(product.mul, fusion, [site.add for site in sites], product.mul)
         return self._plan
 
+    def _target(self, product: Product) -> Target | None:
+        return self.target_of(self.permissions.survey.function_of(product.mul))
+
     def _refuse(
         self,
         reason: Reason,
@@ -113,7 +120,7 @@ class FusionPlanner:
         self._plan.refusals += (Remark(reason, s.add, product.mul, cause, detail) for s in sites)
 
     def _permitted_sites(self, product: Product) -> Iterator[Site]:
-        mul = product.mul
+        mul, target = product.mul, self._target(product)
         by_add: dict[Operation, list[Site]] = defaultdict(list)
         for site in product.sites:
             by_add[site.add].append(site)
@@ -127,8 +134,8 @@ class FusionPlanner:
                 refusal = Remark(Reason.CONTRACTION, add, mul)
             if not refusal and add in self._reductions:
                 refusal = Remark(Reason.REDUCTION, add, mul)
-            if not refusal and self.target:
-                refusal = _refusal_by_target(self.target, mul, site)
+            if not refusal and target:
+                refusal = _refusal_by_target(target, mul, site)
             if refusal:
                 self._plan.refusals.append(refusal)
             else:
@@ -163,7 +170,7 @@ class FusionPlanner:
         return won
 
     def _choose(self, products: list[Product]) -> Offers:
-        survey, target = self.permissions.survey, self.target
+        survey = self.permissions.survey
         offers: Offers = {}
         for product in products:
             product.sites.sort(key=lambda site: (survey.order[site.add], site.side))
@@ -174,7 +181,7 @@ class FusionPlanner:
         savings = path_savings(survey, offers)
         by_loop: dict[Loop | None, Offers] = defaultdict(dict)
         for product, sites in offers.items():
-            loop = survey.places[product.mul.parent].loop
+            loop, target = survey.places[product.mul.parent].loop, self._target(product)
             # An outer loop's time is spent in its inner loops.
             is_timed = target and target.add_ports and loop and loop.header and loop.innermost
             by_loop[loop if is_timed else None][product] = sites
@@ -186,10 +193,11 @@ class FusionPlanner:
     ) -> Iterator[Product]:
         products, rivals = list(offers), _rivalries(offers)
         merit = {index: savings.get(product, 0) for index, product in enumerate(products)}
-        if timed_loop is None or self.target is None:
+        target = self._target(products[0])
+        if timed_loop is None or target is None:
             chosen = choose(rivals, merit)
         else:
-            cost = LoopCost(timed_loop, offers, self.target)
+            cost = LoopCost(timed_loop, offers, target)
             chosen = fastest(cost, rivals, merit, [len(sites) for sites in offers.values()])
         for index, product in enumerate(products):
             if index in chosen:
@@ -197,8 +205,8 @@ class FusionPlanner:
             elif winners := rivals[index] & chosen:
                 self._refuse(Reason.RIVAL, product, offers[product], products[min(winners)].mul)
             else:
-                assert self.target is not None
-                self._refuse(Reason.SLOWER, product, offers[product], detail=self.target.name)
+                assert target is not None
+                self._refuse(Reason.SLOWER, product, offers[product], detail=target.name)
 
 
 def _rivalries(offers: Offers) -> Graph:

@@ -1,0 +1,41 @@
+"""The machine that a function is compiled for, as the `llvm` dialect records it."""
+
+import re
+from typing import NamedTuple
+
+from xdsl.ir import Operation
+
+
+class Machine(NamedTuple):
+    """In LLVM's words. What is not given is empty."""
+
+    cpu: str
+    tune: str
+    features: str
+    """As in `+fma,-avx`."""
+    triple: str
+
+
+def machine_of(function: Operation) -> Machine:
+    features = ",".join(re.findall(r"[+-][\w.-]+", _setting(function, "target_features")))
+    cpu, tune = _setting(function, "target_cpu"), _setting(function, "tune_cpu")
+    return Machine(cpu, tune, features, _triple(function))
+
+
+def _text(op: Operation, name: str) -> str:
+    """As printed, because an attribute that xDSL cannot model is held as text."""
+    attribute = op.get_attr_or_prop(name)
+    return "" if attribute is None else str(attribute).strip('"')
+
+
+def _setting(function: Operation, name: str) -> str:
+    if text := _text(function, name):
+        return text
+    key = name.replace("_", "-")
+    passed = re.search(rf'\[\s*"{key}"\s*,\s*"([^"]*)"', _text(function, "passthrough"))
+    return passed[1] if passed else ""
+
+
+def _triple(function: Operation) -> str:
+    module = function.parent_op()
+    return _text(module, "llvm.target_triple") if module else ""

@@ -1,0 +1,30 @@
+"""`target=auto`: each function is planned for the CPU that it names."""
+
+from xdsl.ir import Operation
+
+from fma_dialect.vocabulary import is_function
+from fma_dialect.vocabulary.machine import machine_of
+from fma_passes.cost.machines import target_for, unknown_cpu
+from fma_passes.cost.targets import GENERIC_TARGET, Target
+from fma_passes.remarks import Reason, Remark
+
+
+class FunctionTargets:
+    def __init__(self) -> None:
+        self.remarks: list[Remark] = []
+        """One for each function that was asked about and names an unknown CPU."""
+        self._targets: dict[Operation, Target | None] = {}
+
+    def target_of(self, function: Operation) -> Target | None:
+        if function not in self._targets:
+            self._targets[function] = self._look_up(function) if is_function(function) else None
+        return self._targets[function]
+
+    def _look_up(self, function: Operation) -> Target | None:
+        machine = machine_of(function)
+        target = target_for(*machine)
+        if cpu := unknown_cpu(machine.cpu, machine.tune):
+            instead = target.name if target and target.add_ports else GENERIC_TARGET
+            detail = f"'{cpu}', so loops are planned as for {instead}"
+            self.remarks.append(Remark(Reason.UNKNOWN_TARGET, function, detail=detail))
+        return target
