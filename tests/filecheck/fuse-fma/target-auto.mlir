@@ -1,8 +1,8 @@
 // RUN: fma-opt %s -p fuse-fma | filecheck %s --check-prefixes=CHECK,AUTO
 // RUN: fma-opt %s -p 'fuse-fma{target=generic}' | filecheck %s --check-prefixes=CHECK,GENERIC
 
-// A module's CPU is not its functions'.
-module attributes {llvm.target_triple = "x86_64-pc-linux-gnu", fir.target_cpu = "x86-64"} {
+// The triple alone names no CPU.
+module attributes {llvm.target_triple = "x86_64-pc-linux-gnu"} {
   // CHECK-LABEL: @no_cpu(
   // CHECK: math.fma
   func.func @no_cpu(%x: f32) -> f32 {
