@@ -64,12 +64,13 @@ def programs(polybench: Path | None) -> Iterator[tuple[str, list[str]]]:
         yield path.stem, [str(path), f"-I{polybench}", "-DMEDIUM_DATASET", "-DPOLYBENCH_TIME"]
 
 
-def build(arguments: list[str], folder: Path) -> dict[str, Path]:
+def build(arguments: list[str], our_flags: list[str], folder: Path) -> dict[str, Path]:
     """Variants with identical machine code get the same library."""
 
     def compiled(variant: str) -> bytes:
         output = str(folder / f"{variant}.o")
-        run(*COMPILERS[variant], *arguments, "-march=native", "-fPIC", "-c", "-o", output)
+        flags = our_flags if variant == "ours" else []
+        run(*COMPILERS[variant], *flags, *arguments, "-march=native", "-fPIC", "-c", "-o", output)
         return Path(output).read_bytes()
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -126,6 +127,13 @@ def main() -> None:
     parser.add_argument("-O", dest="levels", action="append", help="default: -O2 and -O3")
     parser.add_argument("--only", action="append", metavar="KERNEL")
     parser.add_argument("--seconds", type=float, default=1, help="for timing each kernel")
+    parser.add_argument(
+        "--fast",
+        action="store_const",
+        const=["-ffp-contract=fast"],
+        default=[],
+        help="let fma-cc fuse across expressions too",
+    )
     args = parser.parse_args()
     print(f"Speed of fma-cc over each other build on {host_cpu()}; above 1 is faster.")
     print("= is identical machine code. * has other results under clang's own settings too.")
@@ -139,7 +147,9 @@ def main() -> None:
             for name, arguments in programs(args.polybench):
                 if args.only and name not in args.only:
                     continue
-                paths = build([*arguments, f"-O{level}"], Path(tempfile.mkdtemp(dir=folder)))
+                paths = build(
+                    [*arguments, f"-O{level}"], args.fast, Path(tempfile.mkdtemp(dir=folder))
+                )
                 label, times = checked(name, paths), measure(paths, clock, args.seconds)
                 peers = [min(CLANG, key=times.__getitem__), *CLANG, "gcc"]
                 rows.append([times[peer] / times["ours"] for peer in peers])

@@ -351,3 +351,16 @@ def test_cmake(clang):
     options = [f"-DCMAKE_C_{name}={value}" for name, value in settings.items()]
     run("cmake", "-B", "build", "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY", *options)
     assert "kernels.c:1:" in run("cmake", "--build", "build").stderr
+
+
+def test_inline_assembly_that_is_used_several_times(tmp_path):
+    uses = "".join(f"void f{n}(void) {{ probe(); f{(n + 2) % 3}(); probe(); }}\n" for n in range(3))
+    source = tmp_path / "probe.c"
+    source.write_text(
+        'static inline void probe(void) { __asm__ volatile("nop"); }\n'
+        f"__attribute__((noinline)) void f0(void), f1(void), f2(void);\n{uses}"
+    )
+    clang = [llvm_tool("clang"), "-O2", "-S", "-o", "-", source]
+    use_lists = subprocess.check_output([*clang, "-emit-llvm", "-Xclang", "-emit-llvm-uselists"])
+    assert b"uselistorder ptr asm" in use_lists
+    assert subprocess.check_output([BIN / "fma-cc", *clang]) == subprocess.check_output(clang)

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -50,7 +51,13 @@ def test_choices(kernel, target, products, flags):
     assert fused(text, target) == products
 
 
-def test_stores_stall_fmas_on_zen_3_alone():
+@pytest.mark.parametrize(("lanes", "fmas"), [(4, 3), (8, 0)])
+def test_only_wide_stores_stall_fmas_on_zen_4(lanes, fmas):
+    text = (KERNELS / "more/cubic.mlir").read_text().replace("f64", f"vector<{lanes}xf64>")
+    assert len(fused(re.sub(r"constant (0\.\d)", r"constant dense<\1>", text), "znver4")) == fmas
+
+
+def test_scalar_stores_stall_fmas_on_zen_3_alone():
     text = (KERNELS / "more/cubic.mlir").read_text()
     assert [len(fused(text, target)) for target in ("znver3", "znver4")] == [2, 3]
 

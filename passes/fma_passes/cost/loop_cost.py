@@ -9,9 +9,10 @@ from itertools import combinations
 from math import inf
 from typing import TypeAlias
 
+from xdsl.dialects.builtin import VectorType
 from xdsl.ir import OpResult, SSAValue
 
-from fma_dialect.ir import is_float
+from fma_dialect.ir import element_type, is_float
 from fma_dialect.vocabulary import Kind, access_of, computation_of, kind_of
 from fma_passes.analysis.loops import Carry, Loop
 from fma_passes.analysis.products import Product, Site, factors_of
@@ -95,7 +96,11 @@ class LoopCost:
         stored = [store.value for store in stores if store]
         if loop.op and kind_of(loop.op) is Kind.ELEMENTWISE:
             stored += loop.ops[-1].operands
-        count = sum(is_float(value) and value not in accumulated for value in stored)
+        count = sum(
+            is_float(value) and _bits(value) >= self._target.stalling_store_bits
+            for value in stored
+            if value not in accumulated
+        )
         products = self._counts[Kind.MUL] + self._counts[Kind.FMA]
         return count if count * _FMAS_THAT_HIDE_A_STORE > products else 0
 
@@ -167,7 +172,9 @@ class LoopCost:
             for group in combinations(demands, size)
         )
         stores = self.stalling_stores
-        return max(shared, stores, (counts[Kind.FMA] + fused + stores) / len(target.fma_ports))
+        bound = max(shared, stores, (counts[Kind.FMA] + fused + stores) / len(target.fma_ports))
+        # A wide op holds its port for two cycles, so the front end idles: fewer ops gain nothing.
+        return bound + (fused * _TIE_BREAK if stores and target.stalling_store_bits else 0)
 
     def _recurrence(self, chosen: list[int]) -> float:
         """The largest mean latency of a cycle, by Karp's formula."""
@@ -212,6 +219,11 @@ class LoopCost:
             )
             for fused in self._fused
         ]
+
+
+def _bits(value: SSAValue) -> int:
+    lanes = value.type.element_count() if isinstance(value.type, VectorType) else 1
+    return lanes * getattr(element_type(value.type), "bitwidth", 0)
 
 
 def _on_recurrences(

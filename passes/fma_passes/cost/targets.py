@@ -34,6 +34,8 @@ class Target:
     fma_ports: tuple[int, ...] = ()
     stores_stall_fma: bool = False
     """Whether a store takes a slot from the FMAs, though not from the multiplies."""
+    stalling_store_bits: int = 0
+    """If only stores of wide vectors do, their least width."""
     free_abs: bool = False
     free_swizzles: bool = False
     architecture: str = ""
@@ -46,7 +48,7 @@ class Target:
 
 
 def _cell(column: str, text: str) -> Any:
-    if column.endswith("_latency"):
+    if column.endswith(("_latency", "_bits")):
         return int(text or 0)
     if column.endswith("_ports"):
         return tuple(map(int, text.split()))

@@ -15,6 +15,8 @@ from fma_tools.text.files import STDIO, encode
 DEFAULT_PIPELINES = ("fuse-fma",)
 # Older LLVMs, such as 19, fuse at will in a function that -ffast-math has marked so.
 _FUSING_ATTRIBUTE = ('"unsafe-fp-math"="true"', '"unsafe-fp-math"="false"')
+# LLVM prints the order of the uses of inline assembly, but cannot read it.
+_UNREADABLE_USE_LIST = re.compile(r'\n *uselistorder [^"\n]* asm [^\n]*')
 _COMPLAINT = re.compile("warning: |error: ")
 
 
@@ -39,7 +41,7 @@ def compile_in_stages(job: Job, settings: Settings, workspace: Workspace) -> Non
     if first.status:
         first.report()
 
-    text = ir.read_bytes().decode("utf-8", "surrogateescape")
+    text = _UNREADABLE_USE_LIST.sub("", ir.read_bytes().decode("utf-8", "surrogateescape"))
     outline = Outline(text)
     edited = _run_passes(job.source, text, outline, settings)
     if job.is_flang and edited == text:
@@ -48,8 +50,7 @@ def compile_in_stages(job: Job, settings: Settings, workspace: Workspace) -> Non
         return
     # Left to itself, a back end may fuse even the pairs that we or a pragma kept apart.
     restrain = edited != text or outline.may_contract(any_flags=True)
-    if restrain:
-        ir.write_bytes(encode(edited.replace(*_FUSING_ATTRIBUTE)))
+    ir.write_bytes(encode(edited.replace(*_FUSING_ATTRIBUTE) if restrain else edited))
     second = run(job.from_ir(str(ir), restrain=restrain))
 
     messages = first.held_messages + second.held_messages
