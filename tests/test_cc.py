@@ -354,11 +354,11 @@ def test_cmake(clang):
 
 
 def test_inline_assembly_that_is_used_several_times(tmp_path):
-    uses = "".join(f"void f{n}(void) {{ probe(); f{(n + 2) % 3}(); probe(); }}\n" for n in range(3))
     source = tmp_path / "probe.c"
     source.write_text(
-        'static inline void probe(void) { __asm__ volatile("nop"); }\n'
-        f"__attribute__((noinline)) void f0(void), f1(void), f2(void);\n{uses}"
+        'static void probe(void) { __asm__ volatile("nop"); }\n'
+        'void first(void) { probe(); __asm__ volatile("nop"); probe(); }\n'
+        'void second(void) { __asm__ volatile("nop"); probe(); }\n'
     )
     clang = [llvm_tool("clang"), "-O2", "-S", "-o", "-", source]
     use_lists = subprocess.check_output([*clang, "-emit-llvm", "-Xclang", "-emit-llvm-uselists"])
