@@ -21,6 +21,8 @@ def run(*command: str, text: str = "") -> str:
         sys.exit(f"error: {command[0]} is not installed")
     if done.returncode != 0:
         sys.exit(f"error: {command[0]} failed:\n{done.stderr}")
+    if command[0].endswith("fma-cc"):
+        sys.stderr.write(done.stderr)  # A warning may mean that no pass has run.
     return done.stdout
 
 

@@ -1,6 +1,7 @@
 """Remarks with their places in the input, as lines, as JSON and as a summary."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,11 @@ from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError
 
 FORMAT = 1
+_OPTION = re.compile(r"(?<=; )(\w+=\w+) allows it")
+_COMPILER_MESSAGES = {
+    ("flags", "fuse-fma"): "not rewritten: -ffp-contract or a pragma forbids it; "
+    "-ffp-contract=fast allows it across statements",
+}
 
 
 def _place(op: Operation, document: Document) -> dict[str, Any]:
@@ -47,7 +53,9 @@ def _source_line(record: dict[str, Any]) -> str:
     ]
     notes += _inlining(record)
     place = record["origin"] or record["file"]
-    text = place + ": remark: {pass}: {message} [{reason}]".format_map(record)
+    message = _COMPILER_MESSAGES.get((record["reason"], record["pass"]), record["message"])
+    message = _OPTION.sub(rf"-p '{record['pass']}{{\1}}' allows it", message).replace(".intr.", ".")
+    text = f"{place}: remark: {record['pass']}: {message} [{record['reason']}]"
     return printable(f"{text} ({', '.join(notes)})" if notes else text) + "\n"
 
 
