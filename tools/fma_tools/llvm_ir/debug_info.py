@@ -7,9 +7,9 @@ from functools import cached_property
 from fma_tools.llvm_ir.syntax import STRING, unquoted
 from fma_tools.text.source import Position
 
-ATTACHMENT = re.compile(r",\s*!dbg\s+(!\d+)")
+ATTACHMENT = re.compile(r",\s*!dbg\s*(!\d+)")
 _NODE = re.compile(r"\n(!\d+) = (?:distinct )?!DI(?:Loc|Subp|Lex|File|CompileU)\w*+\(([^\n]*+)")
-_FIELD = re.compile(rf"(\w+): ({STRING}|!?\d{{1,12}})|{STRING}")
+_FIELD = re.compile(rf"\b(\w++):\s*+({STRING}|!?\d{{1,12}})|{STRING}")
 _UNIT = re.compile(r"!llvm\.dbg\.cu = !\{(!\d+)")
 
 

@@ -108,7 +108,7 @@ class LlvmDocument(Document):
 
 def _check_outline(source: Source, outline: Outline) -> None:
     """This is no verifier. It catches a file of another kind, and one that was cut short."""
-    if not LLVM_IR_START.match(source.text):
+    if not LLVM_IR_START.match(source.text) and not source.text.lstrip().startswith("/*"):
         raise source.error(len(source.text) - len(source.text.lstrip()), "this is not LLVM IR")
     for function in outline.functions:
         if not function.is_closed and not _ONE_LINE_BODY.search(function.body):

@@ -10,7 +10,6 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import StringAttr, UnitAttr
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from fma_dialect.ir import is_float
 from fma_dialect.vocabulary.llvm import FLOATS
 from fma_tools.llvm_ir.instructions import Instruction, Operand, parse_instruction, typed_operand
 from fma_tools.llvm_ir.literals import AGGREGATE, POINTER, constant_of
@@ -19,18 +18,18 @@ from fma_tools.llvm_ir.syntax import (
     NAME,
     Statement,
     Unfollowable,
+    code_of,
     fields,
     inside,
     statements,
     unquoted,
-    without_comments,
 )
 
-DEBUG_NOTE = re.compile(r"#dbg_|(?:tail )?call (?:addrspace\(\d+\) )?void @llvm\.dbg\.")
+DEBUG_NOTE = re.compile(r"#dbg_|(?:tail\s+)?call\s+(?:addrspace\(\d+\)\s*)?void\s+@llvm\.dbg\.")
 _DEFINITION = re.compile(rf"(%{NAME})\s*=\s*")
 _LABEL = re.compile(rf"({NAME}):")
-_OLD_LABEL = re.compile(r"; <label>:(\d+)")
-_ENDS_A_BLOCK = ("return", "opaque_unreachable", "opaque_resume", "opaque_cleanupret")
+_CATCH_SWITCH = "llvm.opaque_catchswitch"
+"""Nothing may stand between it and its block's phis, so it gives their values as its results."""
 _NAMED_CONSTANTS = {"null": "zero", "zeroinitializer": "zero", "poison": "poison", "undef": "undef"}
 _PROPERTIES = {
     "target-cpu": "target_cpu",
@@ -58,6 +57,8 @@ class Function:
     written: list[Written]
     spellings: dict[SSAValue, str]
     """Each value's name, and each constant's text."""
+    counts_on_numbering: bool
+    """Whether a value or a later block has no name, and so takes the next number."""
 
 
 @dataclass(slots=True)
@@ -92,7 +93,9 @@ def read_function(text: FunctionText, attributes: Mapping[str, str]) -> Function
     properties |= {_PROPERTIES[k]: StringAttr(v) for k, v in attributes.items() if k in _PROPERTIES}
     properties |= {"strictfp": UnitAttr()} if "strictfp" in attributes else {}
     op = _op_class("llvm.func").create(properties=properties, regions=[body])
-    return Function(text, op, reader.statements, reader.written, reader.spellings)
+    return Function(
+        text, op, reader.statements, reader.written, reader.spellings, reader.counts_on_numbering
+    )
 
 
 class _FunctionReader:
@@ -103,6 +106,8 @@ class _FunctionReader:
         self.statements: list[Statement] = []
         self.written: list[Written] = []
         self.spellings: dict[SSAValue, str] = {}
+        self.counts_on_numbering = False
+        self._next_number = 0
         self._values: dict[str, SSAValue] = {}
         self._constants: dict[tuple[int, str], SSAValue] = {}
         self._constant_ops: list[Operation] = []
@@ -113,7 +118,8 @@ class _FunctionReader:
             raise Unfollowable("its body is not on lines of its own")
         self.statements = statements(text.text, text.body_start, text.body_end)
         entry = _BlockText()
-        blocks = self._blocks(entry, self._read_parameters(entry.block))
+        self._read_parameters(entry.block)
+        blocks = self._blocks(entry)
         self._define_values(blocks)
         for label, each in blocks.items():
             self._connect(label, each, blocks)
@@ -126,40 +132,47 @@ class _FunctionReader:
             raise Unfollowable(f"'{name}' is defined twice")
         self.spellings[value] = name
 
-    def _read_parameters(self, entry: Block) -> str:
-        """Returns the name that the entry block has if it is given none."""
-        tokens = [token for part in fields(without_comments(self._text.header)) for token in part]
+    def _name(self, written: str | None) -> str:
+        """What has no name takes the number after the last."""
+        name = written or f"%{self._next_number}"
+        if name[1:].isdecimal():
+            self._next_number = int(name[1:]) + 1
+        return name
+
+    def _read_parameters(self, entry: Block) -> None:
+        tokens = [token for part in fields(code_of(self._text.header)) for token in part]
         name = [token[0] for token in tokens].index("@")
-        number = 0
         for part in inside(tokens[name + 1]):
             if part != ["..."]:
-                named = part if part[1:] and part[-1][0] == "%" else [*part, f"%{number}"]
-                type_, text = typed_operand(named)
-                number = int(text[1:]) + 1 if text[1:].isdecimal() else number
+                written = part.pop() if part[1:] and part[-1][0] == "%" else None
+                type_, text = typed_operand([*part, self._name(written)])
                 self._define(text, entry.insert_arg(type_ or AGGREGATE, len(entry.args)))
-        return f"%{number}"
 
-    def _blocks(self, entry: _BlockText, entry_label: str) -> dict[str, _BlockText]:
+    def _blocks(self, entry: _BlockText) -> dict[str, _BlockText]:
         definitions = [_DEFINITION.match(statement.code) for statement in self.statements]
         names = {match[1] for match in definitions if match} | self._values.keys()
         blocks: dict[str, _BlockText] = {}
-        current = entry
+        current: _BlockText | None = None
         for index, (start, _, code) in enumerate(self.statements):
             self.offset, defined = start, definitions[index]
-            if (
-                label := _LABEL.fullmatch(code)
-                if code
-                else _OLD_LABEL.match(self._text.text, start)
-            ):
-                if f"%{label[1]}" in blocks:
+            if not defined and (not code or DEBUG_NOTE.match(code) or code[:12] == "uselistorder"):
+                continue
+            label = None if defined else _LABEL.fullmatch(code)
+            if label or current is None:
+                self.counts_on_numbering |= bool(blocks) and not label
+                if (name := self._name(f"%{label[1]}" if label else None)) in blocks:
                     raise Unfollowable("a label is defined twice")
-                current = blocks[f"%{label[1]}"] = _BlockText() if blocks else entry
-            elif defined or (code and not DEBUG_NOTE.match(code) and code[:12] != "uselistorder"):
-                if not blocks:
-                    blocks[entry_label] = entry
-                instruction = parse_instruction(code[defined.end() :] if defined else code, names)
-                line = _Line(index, defined[1] if defined else None, instruction)
-                (current.phis if instruction.op_name == "llvm.phi" else current.lines).append(line)
+                current = blocks[name] = _BlockText() if blocks else entry
+            if label:
+                continue
+            instruction = parse_instruction(code[defined.end() :] if defined else code, names)
+            line = _Line(index, None, instruction)
+            if defined or instruction.has_result:
+                self.counts_on_numbering |= not defined
+                line.name = self._name(defined[1] if defined else None)
+                names.add(line.name)
+            (current.phis if instruction.op_name == "llvm.phi" else current.lines).append(line)
+            current = None if instruction.ends_block else current
         return blocks
 
     def _define_values(self, blocks: Mapping[str, _BlockText]) -> None:
@@ -168,20 +181,25 @@ class _FunctionReader:
         used_as = {name: t for line in lines for t, name in line.instruction.operands if t}
         for each in blocks.values():
             block = each.block
-            for phi in each.phis:
-                type_ = phi.instruction.result_type or AGGREGATE
-                self._define(phi.name or "", block.insert_arg(type_, len(block.args)))
+            phis: Sequence[SSAValue] = [
+                block.insert_arg(phi.instruction.result_type or AGGREGATE, len(block.args))
+                for phi in each.phis
+            ]
             for line in each.lines:
                 self.offset, instruction = self.statements[line.index].start, line.instruction
-                if instruction.result_type and not line.name:
-                    raise Unfollowable("a result has no name")
                 type_ = instruction.result_type or used_as.get(line.name or "", AGGREGATE)
+                types = [type_] if line.name else []
+                if is_switch := instruction.op_name == _CATCH_SWITCH:
+                    types += block.arg_types
                 op = _op_class(instruction.op_name).create(
-                    result_types=[type_] if line.name else [], properties=instruction.properties
+                    result_types=types, properties=instruction.properties
                 )
                 block.add_op(op)
                 if line.name:
                     self._define(line.name, op.results[0])
+                phis = op.results[1:] if is_switch else phis
+            for phi, value in zip(each.phis, phis, strict=True):
+                self._define(phi.name or "", value)
 
     def _connect(self, label: str, text: _BlockText, blocks: Mapping[str, _BlockText]) -> None:
         if not text.lines:
@@ -189,13 +207,10 @@ class _FunctionReader:
         for line, op in zip(text.lines, text.block.ops, strict=True):
             self.offset, instruction = self.statements[line.index].start, line.instruction
             operands = list(map(self._value, instruction.operands))
-            if bool(instruction.labels or instruction.op_name[5:] in _ENDS_A_BLOCK) != (
-                op.next_op is None
-            ):
+            if instruction.ends_block != (op.next_op is None):
                 raise Unfollowable("a block does not end with its branch or return")
-            # Nothing can be put between the phis of such a block and its end.
-            if instruction.op_name.endswith("catchswitch") and any(map(is_float, text.block.args)):
-                raise Unfollowable("a catchswitch has a float phi")
+            if instruction.op_name == _CATCH_SWITCH:
+                operands += text.block.args
             if instruction.labels:
                 op.successors = [blocks[name].block for name in instruction.labels]
                 phis = (phi for name in instruction.labels for phi in blocks[name].phis)

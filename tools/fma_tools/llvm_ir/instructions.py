@@ -24,7 +24,16 @@ from fma_dialect.permission import FAST, flag_set
 from fma_dialect.vocabulary import Kind, meaning_of_name
 from fma_dialect.vocabulary.llvm import DYNAMIC_INDEX, FLOATS
 from fma_tools.llvm_ir.literals import AGGREGATE, POINTER, lane_texts, number_of, type_named
-from fma_tools.llvm_ir.syntax import FLAG_NAMES, LOCAL, Unfollowable, fields, inside, unquoted
+from fma_tools.llvm_ir.syntax import (
+    FLAG_NAMES,
+    LOCAL,
+    NAME,
+    STRING,
+    Unfollowable,
+    fields,
+    inside,
+    unquoted,
+)
 
 Field: TypeAlias = list[str]
 
@@ -35,7 +44,18 @@ _PREDICATES = {
     "icmp": "eq ne slt sle sgt sge ult ule ugt uge",
     "fcmp": "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true",
 }
-_OVERLOADS = re.compile(r"(?:\.(?:b?f\d+|ppcf128|i\d+|p\d\w*|(?:nx)?v\d+\w+))+$")
+_OVERLOAD = re.compile(r"b?f\d+|ppcf128|i\d+|p\d\w*|(?:nx)?v\d\w+")
+_WITHOUT_RESULT = frozenset(
+    {"store", "fence", "br", "switch", "indirectbr", "ret", "unreachable", "resume"}
+    | {"catchret", "cleanupret"}
+)
+_CALLS = ("call", "invoke", "callbr")
+_ONLY_FIRST = _WITHOUT_RESULT | {*_CALLS, "="}
+_LAST_IN_BLOCK = ("ret", "unreachable", "resume", "cleanupret", "indirectbr")
+_MUST_BE_KNOWN = ("phi", "fadd", "fsub", "fmul", "fdiv", "fneg")
+_FUNCLET = re.compile(rf'\[\s*"funclet"\s*\(token %{NAME}\)\s*\]')
+# A name after one of these words is no number. One before another name or `*` is a type's.
+_OPERAND_NAME = re.compile(rf"(?:label|token) %{NAME}|{STRING}|(%{NAME})(?!\*| %)")
 # Intrinsics whose operands and result all have one type.
 _OPERAND_COUNTS = {
     **dict.fromkeys((Kind.ABS, Kind.SQRT, Kind.RSQRT, Kind.LOG, Kind.FENCE), 1),
@@ -60,6 +80,8 @@ class Instruction:
     """Its successors."""
     incoming: dict[str, Operand] = field(default_factory=dict)
     """For a phi, its value by the label of the block before."""
+    has_result: bool = True
+    ends_block: bool = False
 
 
 def parse_instruction(code: str, values: Container[str]) -> Instruction:
@@ -70,22 +92,49 @@ def parse_instruction(code: str, values: Container[str]) -> Instruction:
     while count < len(head) and head[count] in _MODIFIERS:
         count += 1
     modifiers, parts[0] = head[1:count], head[count:]
-    if any("=" in part for part in parts) and opcode not in ("call", "invoke"):
-        raise Unfollowable("a line holds more than one instruction")
+    _check_is_one_instruction(opcode, parts)
     if opcode in ("call", "invoke"):
         found = _call(opcode, parts[0], values)
     elif opcode in _PARSERS and parts[0][:1] != ["atomic"]:
         found = _PARSERS[opcode](opcode, parts)
     else:
         found = None
-    if found is None:
+    if found is None or _misses_a_use(found, code, values):
+        if found and opcode in _MUST_BE_KNOWN:
+            raise Unfollowable(f"'{opcode}' has an operand that is not known")
         named = dict.fromkeys(name for name in LOCAL.findall(code) if name in values)
         found = Instruction(f"llvm.opaque_{opcode}", [Operand(None, name) for name in named])
     if "label" in code and opcode != "phi":
         found.labels = _labels(parts)
+    found.ends_block = bool(found.labels) or opcode in _LAST_IN_BLOCK
+    found.has_result = not (_is_void(parts[0]) if opcode in _CALLS else opcode in _WITHOUT_RESULT)
     if modifiers:
         found.properties |= _properties_for(*modifiers)
     return found
+
+
+def _check_is_one_instruction(opcode: str, parts: list[Field]) -> None:
+    if not opcode.isidentifier() or any("/" in part for part in parts):
+        raise Unfollowable("unknown syntax")
+    for part in parts:
+        if not _ONLY_FIRST.isdisjoint(part):
+            # A call's attributes may hold "key"="value".
+            pairs = zip(["=", *part], part, strict=False)
+            if any(token in _ONLY_FIRST and before[0] + token != '"=' for before, token in pairs):
+                raise Unfollowable("a line holds more than one instruction")
+
+
+def _misses_a_use(instruction: Instruction, code: str, values: Container[str]) -> bool:
+    """A pass would erase a value whose last use it cannot see."""
+    named = [text for _, text in instruction.operands if text[0] == "%"]
+    if code.count("%") <= len(named):
+        return False
+    return not {name for name in _OPERAND_NAME.findall(code) if name in values} <= set(named)
+
+
+def _is_void(call: Field) -> bool:
+    """With typed pointers, a result's type may start with `void` too."""
+    return "void" in call and "*" not in call
 
 
 @cache
@@ -117,7 +166,8 @@ def typed_operand(part: Field) -> Operand:
     *before, value = part
     if value[0] == "(":
         keyword = next((each for each in ("splat", "getelementptr") if each in before), before[-1])
-        value = f"{keyword} {value}"
+        # A newer LLVM's `nan(0x1)` is one token.
+        value = keyword + value if keyword.endswith("nan") else f"{keyword} {value}"
     return Operand(_type(before), value)
 
 
@@ -221,7 +271,8 @@ def _offset_properties(element: str, *indices: int) -> dict[str, Attribute]:
 
 def _phi(opcode: str, parts: list[Field]) -> Instruction:
     found = Instruction("llvm.phi", result_type=_type(parts[0]))
-    for part in parts:
+    # In a block that nothing reaches, it may have a type alone.
+    for part in parts if parts[0][1:] else ():
         value, (label,) = inside(part[-1])
         found.incoming[label] = Operand(found.result_type, typed_operand(["", *value]).text)
     found.operands += found.incoming.values()
@@ -254,8 +305,12 @@ def _call(opcode: str, tokens: Field, values: Container[str]) -> Instruction | N
         return None
     callee, arguments, *rest = tokens[index:]
     operands = [typed_operand(part) for part in inside(arguments) if part[0] != "metadata"]
-    if bundles := [token for token in rest if token[0] == "[" and "label" not in token]:
-        named = (name for name in LOCAL.findall(" ".join(bundles)) if name in values)
+    bundles = " ".join(token for token in rest if token[0] == "[")
+    # Each call in a Windows handler has a `funclet` bundle, which says only where it stands.
+    if bundles and not _FUNCLET.fullmatch(bundles):
+        if _intrinsic_name(callee) in ("llvm.intr.fma", "llvm.intr.fmuladd"):
+            raise Unfollowable(f"'{callee}' has an operand bundle")
+        named = (name for name in LOCAL.findall(bundles) if name in values)
         return Instruction(f"llvm.opaque_{opcode}", operands + [Operand(None, n) for n in named])
     if callee[0] != "@":
         operands += [Operand(None, callee)] if callee in values else []
@@ -277,7 +332,10 @@ def _symbol(name: str) -> Attribute:
 
 @cache
 def _intrinsic_name(callee: str) -> str:
-    return "llvm.intr." + _OVERLOADS.sub("", callee.removeprefix("@llvm."))
+    words = callee.removeprefix("@llvm.").split(".")
+    while words and _OVERLOAD.fullmatch(words[-1]):
+        words.pop()
+    return "llvm.intr." + ".".join(words)
 
 
 def _each(

@@ -6,17 +6,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from fma_tools.llvm_ir.syntax import FLOAT_TYPE, NAME, STRING, unquoted
+from fma_tools.llvm_ir.syntax import FLOAT_TYPE, NAME, STRING, find_in_code, unquoted
 
-_DEFINE = re.compile(r"\n[ \t]*+define\s")
-_OPENING = re.compile(r"\{[ \t]*+(?:;[^\n]*+)?\r?\n")
+# The word comes before its left edge is checked, which makes the search fast.
+_DEFINE = re.compile(r"define(?<![^\s})]define)[\s<{\[%]")
+_OPENING = re.compile(r"\{[ \t]*+(?:;[^\n]*+|\r)?(?:\n|\Z)")
+_INSTRUCTION = re.compile(rf"%{NAME}\s*+=|(?<![^\s{{:])(?:ret|br|unreachable)\b")
 _CLOSING = re.compile(r"\n[ \t]*+\}")
 _CALLEE = re.compile(rf"@({NAME})\s*\(")
-_ATTRIBUTE_GROUP = re.compile(r"\nattributes\s*(#\d+)\s*=([^\n]*+)")
-_ATTRIBUTE = re.compile(rf"({STRING})\s*=\s*({STRING})|[%@]?{STRING}|(#\d+)|\s(strictfp)\b")
-_TRIPLE = re.compile(r'target triple\s*=\s*"([^"\n]*)"')
+_ATTRIBUTE_GROUP = re.compile(rf'attributes\s*(#\d+)\s*=\s*\{{((?:[^"{{}}]++|{STRING})*+)')
+_ATTRIBUTE = re.compile(
+    rf"({STRING})\s*=\s*({STRING})|[%@]?{STRING}|(#\d+)|(?<![^\s)])(strictfp)\b"
+)
+_TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^"\n]*)"')
 _FLOAT = re.compile(rf"\b{FLOAT_TYPE}\b")
-_MULTIPLY = re.compile(rf"(%{NAME}) *= *fmul\b([a-z ]*+)")
+_MULTIPLY = re.compile(rf"(%{NAME})\s*+=\s*+fmul\b([a-z\s]*+)")
 _TAKES_A_PRODUCT = re.compile(
     r"(?:fadd|fsub|fneg|shufflevector|bitcast|llvm\.fabs|llvm\.arithmetic\.fence)\b([^\n]*+)"
 )
@@ -54,7 +58,7 @@ class FunctionText:
         """Whether any pass might rewrite something in it, or have a remark."""
         body = self.body
         return (
-            any(name in body for name in ("@llvm.fma.", ".fmuladd.", "@llvm.pow.", "@pow"))
+            any(name in body for name in ("llvm.fma.", "llvm.fma(", "fmuladd", ".pow", "@pow"))
             or ("fmul" in body and ("fadd" in body or "fsub" in body))
             or ("fdiv" in body and "sqrt" in body)
         )
@@ -62,7 +66,7 @@ class FunctionText:
     def has_product_at_add(self, *, any_flags: bool) -> bool:
         if not self.has_float_work:
             return False
-        if ".fmuladd." in (body := self.body):
+        if ".fmuladd" in (body := self.body):
             return True
         products = {
             name
@@ -80,7 +84,7 @@ class Outline:
 
     @cached_property
     def triple(self) -> str:
-        match = _TRIPLE.search(self.text)
+        match = next(find_in_code(_TRIPLE, self.text), None)
         return match[1] if match else ""
 
     @cached_property
@@ -89,7 +93,7 @@ class Outline:
 
     @cached_property
     def _attribute_groups(self) -> dict[str, str]:
-        return dict(_ATTRIBUTE_GROUP.findall(self.text))
+        return {match[1]: match[2] for match in find_in_code(_ATTRIBUTE_GROUP, self.text)}
 
     def attributes(self, function: FunctionText) -> dict[str, str]:
         """Its string attributes, and `strictfp`."""
@@ -145,12 +149,17 @@ class Outline:
         return [function for function in self.functions if function in found]
 
 
+def _is_header(text: str) -> bool:
+    """After a body that starts on the header's line, a later brace may open something else."""
+    return "\n" not in text or not any(find_in_code(_INSTRUCTION, text))
+
+
 def _functions(text: str) -> Iterator[FunctionText]:
-    starts = [match.start() for match in _DEFINE.finditer("\n" + text)]
+    starts = [match.start() for match in find_in_code(_DEFINE, text)]
     for start, limit in zip(starts, [*starts[1:], len(text)], strict=False):
         opening = _OPENING.search(text, start, limit)
         closing = opening and _CLOSING.search(text, opening.end() - 1, limit)
-        if opening and closing:
+        if opening and closing and _is_header(text[start : opening.start()]):
             yield FunctionText(text, start, opening.end(), closing.start() + 1, is_closed=True)
         else:
             yield FunctionText(text, start, start, limit, is_closed=False)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from fma_tools.text.files import encode
@@ -21,8 +22,13 @@ for _ in range(_MAX_DEPTH):
 
 _TOKEN = re.compile(rf"[%@!#]?+(?:[-+\w$.]++|{STRING})|{_GROUP}|\S")
 # An invoke, a callbr and a landingpad run on, and a switch has its cases in brackets.
-_RUNS_ON = r"\n(?=[ \t]++(?:to label |catch |filter |cleanup\s*[\n,;]))"
-_STATEMENT = re.compile(rf"((?:{_PLAIN}\n]++|{STRING}|{_GROUP}|{_RUNS_ON})*+)(?:;[^\n]*+)?\n")
+_RUNS_ON = r"(?:;[^\n]*+)?\n(?=[ \t]*+(?:to|unwind|catch|filter|cleanup)[\s,;])"
+_LINE = rf"(?:{_PLAIN}\n]++|{STRING}|{_GROUP}|{_RUNS_ON})*+"
+_STATEMENT = re.compile(rf"[ \t]*+{NAME}:(?=[ \t]*+[^\s;])|{_LINE}(?:;[^\n]*+)?\n")
+_NOT_CODE = re.compile(r'"[^"\n]*+"?|;[^\n]*+')
+_QUOTED_NAME = re.compile(rf"([%@])({STRING})|\A({STRING})(?=:)|{STRING}")
+_BARE_NAME = re.compile(r"[-a-zA-Z$._][-\w$.]*+", re.ASCII)
+_TO_ESCAPE = re.compile(rb'[^ -~]|["\\]')
 _COMMENT = re.compile(rf"({STRING})|;[^\n]*+")
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2})|\\(\\)")
 
@@ -37,7 +43,7 @@ class Statement(NamedTuple):
     start: int
     end: int
     code: str
-    """Without comments."""
+    """Without comments, and with names as LLVM would print them."""
 
 
 def statements(text: str, start: int, end: int) -> list[Statement]:
@@ -48,13 +54,39 @@ def statements(text: str, start: int, end: int) -> list[Statement]:
             error = Unfollowable("brackets or quotes do not match, or are nested too deeply")
             error.offset = start
             raise error
-        found.append(Statement(start, match.end(), without_comments(match[1]).strip()))
+        found.append(Statement(start, match.end(), code_of(match[0])))
         start = match.end()
     return found
 
 
-def without_comments(text: str) -> str:
-    return _COMMENT.sub(r"\1", text) if ";" in text else text
+def code_of(text: str) -> str:
+    code = (_COMMENT.sub(r"\1", text) if ";" in text else text).strip()
+    return with_plain_names(code) if '"' in code else code
+
+
+def with_plain_names(code: str) -> str:
+    """`%"a"` and `%a` are one value, so they must have one spelling."""
+    return _QUOTED_NAME.sub(_plain_name, code)
+
+
+def _plain_name(match: re.Match[str]) -> str:
+    if not (quoted := match[2] or match[3]):
+        return match[0]
+    name = _TO_ESCAPE.sub(lambda byte: b"\\%02X" % byte[0][0], _bytes_of(quoted)).decode()
+    return (match[1] or "") + (name if _BARE_NAME.fullmatch(name) else f'"{name}"')
+
+
+def find_in_code(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """The matches that start outside strings and comments. Only their lines are scanned."""
+    position = 0
+    while match := pattern.search(text, position):
+        position = max(position, text.rfind("\n", position, match.start()))
+        while skipped := _NOT_CODE.search(text, position, match.start()):
+            whole = _NOT_CODE.match(text, skipped.start())
+            position = (whole or skipped).end()
+        if position <= match.start():
+            yield match
+            position = match.end()
 
 
 def fields(code: str) -> list[list[str]]:
@@ -74,7 +106,8 @@ def inside(group: str) -> list[list[str]]:
 
 def unquoted(name: str) -> str:
     """What a name or a string stands for."""
-    if not name.startswith('"'):
-        return name
-    data = _ESCAPE.sub(lambda match: match[2] or bytes([int(match[1], 16)]), encode(name[1:-1]))
-    return os.fsdecode(data)
+    return os.fsdecode(_bytes_of(name)) if name.startswith('"') else name
+
+
+def _bytes_of(string: str) -> bytes:
+    return _ESCAPE.sub(lambda match: match[2] or bytes([int(match[1], 16)]), encode(string[1:-1]))

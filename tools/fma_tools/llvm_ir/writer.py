@@ -8,43 +8,62 @@ from xdsl.dialects.builtin import DenseArrayBase, VectorType, i32
 from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.ir import op_name, ops_in
-from fma_dialect.permission import FAST, flags_of
+from fma_dialect.permission import FAST, NO_SIGNED_ZEROS, flags_of
 from fma_dialect.vocabulary import Kind, kind_of
 from fma_dialect.vocabulary.llvm import FLOATS
 from fma_tools.llvm_ir.debug_info import ATTACHMENT
 from fma_tools.llvm_ir.function import DEBUG_NOTE, Function, Written
 from fma_tools.llvm_ir.literals import constant_text, intrinsic_suffix, is_scalable, type_text
-from fma_tools.llvm_ir.syntax import FLAG_NAMES, LOCAL, NAME, Statement
+from fma_tools.llvm_ir.syntax import (
+    FLAG_NAMES,
+    LOCAL,
+    NAME,
+    Statement,
+    fields,
+    find_in_code,
+    with_plain_names,
+)
 
 _OPCODES = {Kind.ADD: "fadd", Kind.SUB: "fsub", Kind.MUL: "fmul", Kind.NEG: "fneg"}
 _INTRINSICS = {Kind.FMA: "fma", Kind.ABS: "fabs"}
 # These must come first in their block.
 _PADS = ("landingpad", "catchpad", "cleanuppad")
-_FLAGS = re.compile(rf"(\s*%{NAME}\s*=\s*(?:\w*tail\s+)?\w+)(?:\s+(?:{'|'.join(FLAG_NAMES)})\b)*")
-_ATTACHMENTS = re.compile(r"(?:,\s*![-\w.]+\s+!\d+)*$")
+_FLAGS = re.compile(
+    rf"\A(\s*+(?:%{NAME}\s*+=\s*+)?(?:\w*tail\s+)?\w+)(?:\s+(?:{'|'.join(FLAG_NAMES)})\b)*"
+)
+_ONLY_ON_CALLS = frozenset(
+    {"!tbaa", "!prof", "!callsite", "!memprof", "!callees", "!callee_type", "!mmra"}
+)
+_INTRINSIC = re.compile(r'@"?(llvm\.(?:fma|fabs)\.[\w.]++)')
 _USE_LIST = re.compile(r"\n[ \t]*uselistorder (?:[^\n@]*@llvm\.|[^\n%@]*,\s*\{)[^\n]*")
 # LLVM 19 and later allow gaps among numbered values.
-_SINCE_LLVM_19 = re.compile(r"captures\(|#dbg_|inbounds nuw|lang version (?:19|[2-9]\d)\.")
+_SINCE_LLVM_19 = re.compile(
+    r"captures\((?:none|addr|read|ret)|#dbg_|inbounds nuw |"
+    r'!\{!"(?:Debian |Ubuntu )?[cf]lang version (?:19|[2-9]\d)\.'
+)
 
 
 def write_module(
     text: str, functions: Sequence[Function], statement_of: Callable[[Operation], Statement]
 ) -> str:
     """`statement_of` gives the statement whose debug location a new op takes."""
-    newline = "\r\n" if "\r\n" in text else "\n"
-    allows_gaps = _SINCE_LLVM_19.search(text) is not None
+    newline = "\n"
+    allows_gaps = any(find_in_code(_SINCE_LLVM_19, text))
     declarations: dict[str, str] = {}
     parts: list[str] = []
     position = 0
     for function in functions:
-        writer = _FunctionWriter(function, statement_of, newline, allows_gaps)
+        newline = "\r\n" if function.text.header.endswith("\r\n") else "\n"
+        may_skip = allows_gaps and not function.counts_on_numbering
+        writer = _FunctionWriter(function, statement_of, newline, may_skip)
         if (body := writer.body()) is not None:
             parts += text[position : function.text.body_start], body
             position = function.text.body_end
             declarations |= writer.declarations
     if not parts:
         return text
-    declared = set(re.findall(r"declare [^\n@]*+(@llvm\.[\w.]+)", text))
+    # One that the input calls is declared there, or its LLVM needs no declaration.
+    declared = {f"@{match[1]}" for match in find_in_code(_INTRINSIC, text)}
     missing = (line + newline for name, line in declarations.items() if name not in declared)
     ending = "".join(missing)
     parts += text[position:], "" if text.endswith("\n") or not ending else newline, ending
@@ -81,13 +100,7 @@ class _FunctionWriter:
         if not inserted and all(_is_same(w, in_place.get(index)) for index, w in slots.items()):
             return None
         self._taken.update(f"%{each.code[:-1]}" for each in function.statements)
-        # The debugger must not be shown a value that is gone, or whose sign has changed.
-        stale = {
-            function.spellings[value]
-            for written in function.written
-            for value in written.results
-            if not _is_defined(value) or _has_other_operands(written)
-        }
+        stale = _stale_names(function)
         lines: list[str] = []
         for index, statement in enumerate(function.statements):
             lines += (self._new_line(op) for op in reversed(inserted.get(index, ())))
@@ -95,7 +108,7 @@ class _FunctionWriter:
             if index in slots:
                 lines.append(self._slot(slots[index], in_place.get(index), text))
             elif DEBUG_NOTE.match(statement.code):
-                lines.append(LOCAL.sub(lambda m: "undef" if m[1] in stale else m[0], text))
+                lines.append(_without_values(text, stale))
             elif not statement.code.startswith("uselistorder"):
                 lines.append(text)
         return "".join(lines)
@@ -137,8 +150,8 @@ class _FunctionWriter:
             return _FLAGS.sub(lambda match: match[1] + _flags_text(op), text, count=1)
         indent = text[: len(text) - len(text.lstrip())]
         if op is not None:
-            attachments = _ATTACHMENTS.search(self._function.statements[written.slot].code)
-            return f"{indent}{self._code(op)}{attachments and attachments[0]}{self._newline}"
+            attachments = _attachments(self._function.statements[written.slot].code, op)
+            return f"{indent}{self._code(op)}{attachments}{self._newline}"
         (value,) = written.results
         name = self._function.spellings[value]
         # Numbered values must be defined in order, so one that moved leaves a copy behind.
@@ -180,6 +193,36 @@ class _FunctionWriter:
             self._taken.add(name)
             self._spellings[value] = name
         return self._spellings[value]
+
+
+def _stale_names(function: Function) -> set[str]:
+    """A debugger must not be shown a value that is gone, or whose sign may have changed."""
+    unchanged = {written.op for written in function.written if not _has_other_operands(written)}
+
+    def may_be_negated(value: SSAValue) -> bool:
+        op = value.owner
+        assert isinstance(op, Operation)
+        # A pass negates an FMA in place only for the sake of its one user, which it rewrites.
+        is_private = value.has_one_use() and value.get_user_of_unique_use() not in unchanged
+        return is_private and op not in unchanged and flags_of(op) >= NO_SIGNED_ZEROS
+
+    return {
+        function.spellings[value]
+        for written in function.written
+        for value in written.results
+        if not _is_defined(value) or _has_other_operands(written) or may_be_negated(value)
+    }
+
+
+def _without_values(note: str, names: set[str]) -> str:
+    return LOCAL.sub(lambda m: "undef" if with_plain_names(m[0]) in names else m[0], note)
+
+
+def _attachments(code: str, op: Operation) -> str:
+    """Those of a statement that the op in its place may have."""
+    dropped = () if kind_of(op) in _INTRINSICS else _ONLY_ON_CALLS
+    kept = (part for part in fields(code) if part[0][0] == "!" and part[0] not in dropped)
+    return "".join(f", {name} {''.join(node)}" for name, *node in kept)
 
 
 def _is_defined(value: SSAValue) -> bool:
