@@ -64,6 +64,13 @@ _INTRINSICS = (
     | entries(Kind.FENCE, "arithmetic.fence=copy")
     | entries(Kind.COPY, "memcpy memmove")
     | entries(Kind.DEBUG, "dbg.value dbg.declare lifetime.start lifetime.end assume")
+    | entries(Kind.SQRT, "nvvm.sqrt.f=sqrt nvvm.sqrt.approx.f=sqrt nvvm.sqrt.approx.ftz.f=sqrt")
+    | entries(Kind.SQRT, "nvvm.sqrt.rn.f=sqrt nvvm.sqrt.rn.ftz.f=sqrt nvvm.sqrt.rn.d=sqrt")
+    | entries(Kind.RSQRT, "nvvm.rsqrt.approx.f=rsqrt nvvm.rsqrt.approx.ftz.f=rsqrt")
+    | entries(Kind.RSQRT, "nvvm.rsqrt.approx.d=rsqrt")
+    | entries(Kind.LOG, "nvvm.lg2.approx.f=log2 nvvm.lg2.approx.ftz.f=log2")
+    | entries(Kind.LIBRARY, "nvvm.ex2.approx=exp2 nvvm.ex2.approx.f=exp2")
+    | entries(Kind.REDUCE, "nvvm.redux.sync.fmax=maxnumf nvvm.redux.sync.fmin=minnumf")
 )
 
 LLVM = Table(

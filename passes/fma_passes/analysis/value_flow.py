@@ -80,7 +80,11 @@ class ValueFlow:
 
     def sources(self, node: Node) -> list[Node]:
         linked = self._sources.get(node, [])
-        return [*linked, *copied_operands(node.op)] if type(node) is OpResult else linked
+        if type(node) is not OpResult:
+            return linked
+        # A GPU's threads exchange floats as integers of the same bits.
+        is_move = kind_of(node.op) is Kind.MOVE
+        return [*linked, *(node.op.operands if is_move else copied_operands(node.op))]
 
     def targets(self, node: Node) -> list[Node]:
         found = list(self._targets.get(node, ()))
