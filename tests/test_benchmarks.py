@@ -33,3 +33,8 @@ def test_kernels_are_built_and_checked(tmp_path):
     shutil.copy(ROOT / "benchmarks/kernels/moving_average.mlir", tmp_path)
     output = benchmark("kernel_speed.py", tmp_path, "--rounds=2", "--target=znver3")
     assert re.search(r"^moving_average +3 ", output, re.M)
+
+
+def test_c_kernels_are_built_and_checked():
+    output = benchmark("c_speed.py", "-O2", "--only=hoisted", "--seconds=0")
+    assert re.search(r"^hoisted +1\.000= ", output, re.M)
