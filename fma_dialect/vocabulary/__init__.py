@@ -11,6 +11,12 @@ from fma_dialect.vocabulary.kinds import Entry, Flags, Kind, Meaning, Table
 
 __all__ = ["Flags", "Kind", "Meaning"]
 
+ROUNDING = (
+    *(Kind.ADD, Kind.SUB, Kind.MUL, Kind.DIV, Kind.FMA, Kind.FMULADD),
+    *(Kind.SQRT, Kind.RSQRT, Kind.POW),
+)
+"""The kinds whose rounding a pass may change."""
+
 _TABLES = {
     table.dialect: table
     for module in (arith, control, shaped, flang, triton, llvm)

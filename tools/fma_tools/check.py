@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from zlib import crc32
@@ -17,6 +18,8 @@ from fma_tools import check_report
 from fma_tools.check_options import parse_arguments
 from fma_tools.check_report import Record
 from fma_tools.command import run_command
+from fma_tools.keep_list import read_keep_lists
+from fma_tools.keeping import apply_keep_list
 from fma_tools.mlir.reader import Reader, full_context
 from fma_tools.numerics import inputs
 from fma_tools.numerics.compare import Comparison, cares_for_signed_zeros, compare, examples
@@ -115,7 +118,9 @@ def _work() -> int:
         if args.passes
         else (parse(reader, load(f), whole=True) for f in args.files)
     )
+    apply_keep_list(after, read_keep_lists(args.keep))
     after = run_passes(passes, after)
+    sys.stderr.write(after.take_warnings())
     kernels = list(paired_kernels(before.module, after.module, before.value_names))
     kernels = _selected(kernels, args, Position(before.source.name))
     any_zero = args.no_signed_zeros or _assumes_nsz(passes)

@@ -6,7 +6,12 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 
-from fma_tools.command import add_pipeline_arguments, escape_usage_errors, positive_integer
+from fma_tools.command import (
+    add_keep_argument,
+    add_pipeline_arguments,
+    escape_usage_errors,
+    positive_integer,
+)
 
 FAILURES = ("new-nan", "new-inf", "sign-flip", "lost-zero", "less-accurate", "change")
 MAX_SAMPLES = 10_000_000
@@ -70,6 +75,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="the input, or the two files to compare")
     add_pipeline_arguments(parser)
+    add_keep_argument(parser)
     add("--function", action="append", metavar="NAME", help="only this function; may be repeated")
     add("--samples", type=positive_integer, default=2048, help="for each kernel (default: 2048)")
     add("--seed", type=int, default=0, help="(default: 0)")
@@ -103,6 +109,8 @@ def parse_arguments() -> argparse.Namespace:
     args = parser.parse_intermixed_args(list(_joined(sys.argv[1:])))
     if len(args.files) != (1 if args.passes else 2):
         parser.error("give one file and -p, or two files")
+    if args.keep and not args.passes:
+        parser.error("--keep needs -p")
     if args.samples > MAX_SAMPLES or args.seed < 0:
         parser.error(f"--samples is at most {MAX_SAMPLES}, and --seed is not negative")
     if args.max_ulp is not None and not args.max_ulp >= 0:

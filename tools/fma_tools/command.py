@@ -77,6 +77,16 @@ def positive_integer(text: str) -> int:
     return int(text)
 
 
+def add_keep_argument(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a list of path:line or path:line:column, whose sites stay unfused; may be repeated",
+    )
+
+
 def add_pipeline_arguments(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "-p",

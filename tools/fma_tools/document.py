@@ -1,7 +1,7 @@
 """A module together with the text that it was read from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from xdsl.context import Context
@@ -43,9 +43,18 @@ class Document(ABC):
     @abstractmethod
     def text(self) -> str: ...
 
+    @abstractmethod
     def source_places(self, op: Operation) -> list[Position]:
         """The op's place in the program's source, then each call that it was inlined through."""
-        return []
+
+    @property
+    @abstractmethod
+    def source_folder(self) -> str:
+        """Where the relative paths among those places start."""
+
+    @abstractmethod
+    def main_sources(self, ops: Iterable[Operation]) -> set[str]:
+        """The files that these ops were compiled from, without headers."""
 
     def error(self, op: Operation, message: str) -> InputError:
         return InputError.at(self.position(op), message)

@@ -73,5 +73,9 @@ def report() -> int:
     return _run("report")
 
 
+def bisect() -> int:
+    return _run("bisect")
+
+
 def cc() -> int:
     return _run("cc")

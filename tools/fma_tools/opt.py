@@ -12,16 +12,25 @@ from typing import Any
 from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
 from xdsl.xdsl_opt_main import xDSLOptMain
 
+from fma_passes import LowerFmaPass
 from fma_tools import pass_list
-from fma_tools.command import add_pipeline_arguments, escape_usage_errors, run_command
+from fma_tools.command import (
+    add_keep_argument,
+    add_pipeline_arguments,
+    escape_usage_errors,
+    run_command,
+)
 from fma_tools.document import Document
 from fma_tools.foreign import as_in_xdsl_opt, check_for_target, errors_reported
+from fma_tools.keep_list import read_keep_lists
+from fma_tools.keeping import Sites
 from fma_tools.mlir.document import MlirDocument
 from fma_tools.mlir.lexer import STRING, SUFFIX_ID
 from fma_tools.mlir.reader import Reader, SyntaxFault
 from fma_tools.pipeline import parse_passes, run_pass
 from fma_tools.reading import parse
 from fma_tools.remark_log import RemarkLog
+from fma_tools.steering import Steering
 from fma_tools.text.files import STDIO, Bytecode, check_output, encode, is_stdout, load, write_bytes
 from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError, Source, summary
@@ -56,6 +65,7 @@ class FmaOptMain(xDSLOptMain):
         group = arg_parser.add_argument_group("fma-opt's own options")
         arg_parser._action_groups.insert(0, arg_parser._action_groups.pop())
         add_pipeline_arguments(group)
+        add_keep_argument(group)
         group.add_argument(
             "--list-passes", action="store_true", help="show each pass's options and defaults"
         )
@@ -68,15 +78,18 @@ class FmaOptMain(xDSLOptMain):
         args = self.args
         self.destination: str = args.output_file or STDIO
         self.input: str = args.input_file or STDIO
-        check_output(self.destination)
+        check_output(self.destination, inputs=args.keep)
         if args.remarks_file:
             if is_stdout(args.remarks_file) and is_stdout(self.destination):
                 raise InputError(
                     f"fma-opt: error: --remarks-file {printable(args.remarks_file)} needs -o, "
                     "to keep JSON out of the IR"
                 )
-            check_output(args.remarks_file, inputs=[self.input], outputs=[self.destination])
+            check_output(
+                args.remarks_file, inputs=[self.input, *args.keep], outputs=[self.destination]
+            )
         self.passes = parse_passes(args.passes)
+        self.keep, self.steering = read_keep_lists(args.keep), Steering.from_environment()
         self.log = RemarkLog() if args.remarks or args.remarks_file or args.stats else None
 
     def main(self) -> int:
@@ -90,7 +103,7 @@ class FmaOptMain(xDSLOptMain):
             via=args.via,
             verify=not args.disable_verify,
             implicit_module=not args.no_implicit_module,
-            find_positions=self.log is not None,
+            find_positions=bool(self.log or self.keep or self.steering),
         )
         whole = load(self.input)
         chunks = whole.chunks() if args.split_input_file and type(whole) is Source else [whole]
@@ -133,6 +146,8 @@ class FmaOptMain(xDSLOptMain):
         return MlirDocument(self.ctx, module, chunk)
 
     def _transform(self, document: Document) -> Document:
+        if self.keep or self.steering:
+            self._keep(document)
         for index, pass_ in enumerate(self.passes, start=1):
             start = time.perf_counter()
             document = run_pass(pass_, document, verify=not self.args.disable_verify, log=self.log)
@@ -141,8 +156,17 @@ class FmaOptMain(xDSLOptMain):
                 print(f"Pass {pass_.name} took {seconds} seconds", file=sys.stderr)
             if self.args.print_between_passes and index < len(self.passes):
                 print(f"IR after {pass_.name}:\n{document.text()}", file=sys.stderr)
+        if (self.keep or self.steering) and not isinstance(document, MlirDocument):
+            run_pass(LowerFmaPass(), document)  # LLVM IR cannot hold `fma.precise`.
         sys.stderr.write(document.take_warnings())
         return document
+
+    def _keep(self, document: Document) -> None:
+        sites = Sites(document)
+        sites.warn_of_unmatched(self.keep)
+        sites.mark(self.steering.added_to(self.keep) if self.steering else self.keep)
+        if self.steering:
+            self.steering.report(document.source.name, sites.to_bisect(self.keep))
 
     def _emit(self, document: Document) -> bytes:
         args = self.args

@@ -19,6 +19,7 @@ from fma_tools.text.source import InputError
 FORMAT = 1
 _OPTION = re.compile(r"(?<=; )(\w+=\w+) allows it")
 _COMPILER_MESSAGES = {
+    ("precise", "fuse-fma"): "not rewritten: the keep list names it",
     ("flags", "fuse-fma"): "not rewritten: -ffp-contract or a pragma forbids it; "
     "-ffp-contract=fast allows it across statements",
 }

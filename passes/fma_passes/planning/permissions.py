@@ -11,12 +11,9 @@ from fma_dialect.permission import (
     is_precise,
     is_strict,
 )
-from fma_dialect.vocabulary import Flags, Kind, kind_of, meaning_of
-from fma_passes.analysis.sums import SUM_OPS
+from fma_dialect.vocabulary import ROUNDING, Flags, Kind, kind_of, meaning_of
 from fma_passes.analysis.survey import Survey
 from fma_passes.remarks import Reason, Remark
-
-_ROUNDING = (*SUM_OPS, Kind.MUL, Kind.DIV, Kind.SQRT, Kind.RSQRT, Kind.POW)
 
 
 class Permissions:
@@ -31,7 +28,7 @@ class Permissions:
     def _functions(self, *, flagged: bool) -> set[Operation]:
         """Those in which some op that rounds has flags, or has none."""
         blocks = set()
-        for kind in _ROUNDING:
+        for kind in ROUNDING:
             for op in self.survey.of_kind(kind):
                 if op.parent not in blocks and bool(flags_of(op)) == flagged:
                     blocks.add(op.parent)

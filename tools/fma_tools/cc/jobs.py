@@ -12,7 +12,8 @@ _OBSTACLES = {
     "embedded bitcode": ("-fembed-bitcode=all", "-fembed-bitcode=bitcode"),
 }
 # The back end would overwrite or repeat what the first half wrote.
-_FILES_OF_FIRST_HALF = ("-dependency-file", "-serialize-diagnostic-file", "-opt-record-file")
+_FILES_OF_FRONT_END = ("-dependency-file", "-serialize-diagnostic-file")
+_FILES_OF_FIRST_HALF = (*_FILES_OF_FRONT_END, "-opt-record-file")
 _FLAGS_OF_FIRST_HALF = ("-ftime-trace", "-discard-value-names")
 # Flang optimises whatever it reads. These must not reshape or instrument the code a second time.
 _FLANG_PASSES = ("-vectorize-", "-floop-interchange", "-fprofile-", "-fpass-plugin=", "-R")
@@ -62,10 +63,17 @@ class Job:
         # It goes first, so that the user's own -Rpass wins.
         return Job((*self.argv[:2], "-Rpass=^$", *self.argv[2:]))
 
-    def to_ir(self, path: str) -> "Job":
-        """The first half: from the source to optimised IR."""
+    @property
+    def prefix_maps(self) -> list[tuple[str, str]]:
+        """How the paths in the IR's source locations were changed."""
+        maps = (word.split("=") for word in self.argv if word.startswith("-fdebug-prefix-map="))
+        return [(old, "=".join(new)) for _, old, *new in maps]
+
+    def to_ir(self, path: str, *, optimise: bool = True) -> "Job":
+        """The first half: from the source to IR."""
         # The order of a value's uses steers the back end, and plain text would lose it.
         action = ["-emit-llvm"] if self.is_flang else ["-emit-llvm", "-emit-llvm-uselists"]
+        action += [] if optimise else ["-disable-llvm-passes"]
         flags = [word for word in self._flags(without=["-o"]) if word not in _TO_MACHINE_CODE]
         return Job((*flags, *action, "-o", path, *self.argv[-3:]))
 
@@ -78,6 +86,13 @@ class Job:
         if restrain:
             flags.append("-ffp-contract=off")
         return Job((*flags, "-x", "ir", path))
+
+    def reading_ir(self, path: str) -> "Job":
+        """The whole job but for its front end."""
+        flags = self._flags(without=_FILES_OF_FRONT_END)
+        return Job(
+            (*(w for w in flags if w not in ("-v", "-discard-value-names")), "-x", "ir", path)
+        )
 
     def for_messages(self, path: str) -> "Job":
         """The whole job, with its code sent elsewhere."""

@@ -8,10 +8,13 @@ from typing import NoReturn
 
 from fma_tools.cc.driver import ask_driver
 from fma_tools.cc.jobs import Job, obstacle
-from fma_tools.cc.messages import say, show
-from fma_tools.cc.stages import DEFAULT_PIPELINES, Settings, compile_in_stages
+from fma_tools.cc.messages import diagnostic, show
+from fma_tools.cc.settings import Settings
+from fma_tools.cc.stages import Stages
 from fma_tools.cc.workspace import JobFailed, Workspace
-from fma_tools.command import escape_usage_errors, run_command
+from fma_tools.command import add_keep_argument, escape_usage_errors, run_command
+from fma_tools.keep_list import read_keep_lists
+from fma_tools.steering import Steering
 from fma_tools.text.source import InputError
 
 _FAILED = 1
@@ -24,7 +27,7 @@ def main() -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="fma-cc",
-        usage="%(prog)s [-p PIPELINE] [--remarks] COMPILER ARGS...",
+        usage="%(prog)s [-p PIPELINE] [--keep FILE] [--remarks] COMPILER ARGS...",
         description="Compile with clang, clang++ or flang, and let fma-opt's passes decide "
         "which multiplies and adds to fuse.",
         epilog='example: make CC="fma-cc clang" CFLAGS="-O2 -march=native"',
@@ -37,6 +40,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="PIPELINE",
         help="passes to run on the optimised IR (default: fuse-fma); may be repeated",
     )
+    add_keep_argument(parser)
     parser.add_argument("--remarks", action="store_true", help="explain each decision on stderr")
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     parser.add_argument(
@@ -60,21 +64,30 @@ def _launch() -> int:
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
     if not command:
         parser.error("name a compiler, as in 'fma-cc clang -O2 -c file.c'")
-    settings = Settings(options.passes or DEFAULT_PIPELINES, options.remarks)
-    if not settings.only_fuses:
+    steering = Steering.from_environment()
+    settings = Settings(
+        options.passes or (), options.remarks, read_keep_lists(options.keep), steering
+    )
+    if settings.given_pipelines and not settings.only_fuses:
         from fma_tools.pipeline import parse_passes
 
         parse_passes(settings.pipelines)  # A typo is an error even where no pass gets to run.
 
     with Workspace() as workspace:
         plan = ask_driver(command, workspace.folder)
+        warning = ""
         if "-###" not in command and any(map(settings.applies_to, plan.jobs)):
             if reason := obstacle(plan.jobs):
-                say("warning", f"no pass can run with {reason}; the compiler decides what to fuse")
+                message = f"no pass can run with {reason}; the compiler decides what to fuse"
+                show(warning := diagnostic("warning", message) + "\n")
             else:
                 show(plan.messages)
                 workspace.verbose = plan.verbose
                 return _run_jobs(command, plan.jobs, settings, workspace)
+    if steering:
+        sources: list[str | None] = [job.source for job in plan.jobs if job.action]
+        for source in sources or [None]:
+            steering.report(source, warnings=warning)
     return _become(command)
 
 
@@ -99,15 +112,24 @@ def _run_job(job: Job, settings: Settings, workspace: Workspace) -> int:
     try:
         with workspace.making(job.output):
             if job.emits_machine_code:
-                compile_in_stages(job, settings, workspace)
+                _compile(job, settings, workspace)
             else:  # Under -save-temps, this may be the job that reads the source.
-                workspace.run(job.with_line_tracking() if settings.remarks else job).report()
+                workspace.run(job.with_line_tracking() if settings.needs_lines else job).report()
     except JobFailed as failure:
         return failure.status
     except InputError as error:
         show(f"{error}\n")
         return _FAILED
     return 0
+
+
+def _compile(job: Job, settings: Settings, workspace: Workspace) -> None:
+    stages = Stages(job, settings, workspace)
+    try:
+        stages.compile()
+    finally:
+        if settings.steering:
+            settings.steering.report(job.source, stages.sites, "".join(stages.warnings))
 
 
 def _become(command: Sequence[str]) -> NoReturn:

@@ -1,18 +1,23 @@
-"""One source's way to machine code: the optimiser, our passes, then the back end."""
+"""One source's way to machine code: opt-outs, the optimiser, our passes, then the back end."""
 
 import re
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fma_tools.cc.jobs import Job
 from fma_tools.cc.messages import show
-from fma_tools.cc.workspace import Workspace
+from fma_tools.cc.own_fma import with_own_fma
+from fma_tools.cc.settings import Settings
+from fma_tools.cc.workspace import Outcome, Workspace
+from fma_tools.keep_list import Site, SourceFinder
+from fma_tools.llvm_ir.debug_info import DebugInfo
 from fma_tools.llvm_ir.outline import Outline
 from fma_tools.text.files import STDIO, encode
 
-DEFAULT_PIPELINES = ("fuse-fma",)
+if TYPE_CHECKING:
+    from fma_tools.llvm_ir.compiling import Compilation
+
 # Older LLVMs, such as 19, fuse at will in a function that -ffast-math has marked so.
 _FUSING_ATTRIBUTE = ('"unsafe-fp-math"="true"', '"unsafe-fp-math"="false"')
 # LLVM prints the order of the uses of inline assembly, but cannot read it.
@@ -20,55 +25,103 @@ _UNREADABLE_USE_LIST = re.compile(r'\n *uselistorder [^"\n]* asm [^\n]*')
 _COMPLAINT = re.compile("warning: |error: ")
 
 
-@dataclass(frozen=True)
-class Settings:
-    pipelines: Sequence[str]
-    remarks: bool
-
-    @property
-    def only_fuses(self) -> bool:
-        return tuple(self.pipelines) == DEFAULT_PIPELINES
-
-    def applies_to(self, job: Job) -> bool:
-        return job.action is not None and not (self.only_fuses and job.contraction == "off")
+def _read_ir(path: Path) -> str:
+    return _UNREADABLE_USE_LIST.sub("", path.read_bytes().decode("utf-8", "surrogateescape"))
 
 
-def compile_in_stages(job: Job, settings: Settings, workspace: Workspace) -> None:
-    stdin = sys.stdin.buffer.read() if job.source == STDIO else None  # It may be needed twice.
-    run = partial(workspace.run, stdin=stdin, hold_messages=True)
-    ir = workspace.path("optimised.ll")
-    first = run((job.with_line_tracking() if settings.remarks else job).to_ir(str(ir)))
-    if first.status:
-        first.report()
+class Stages:
+    def __init__(self, job: Job, settings: Settings, workspace: Workspace) -> None:
+        self._job, self._settings, self._workspace = job, settings, workspace
+        self._name = "<stdin>" if job.source == STDIO else job.source
+        # It may be needed twice.
+        self._stdin = sys.stdin.buffer.read() if job.source == STDIO else None
+        self._messages = ""
+        self._has_seen_sites = False
+        self.sites: list[Site] = []
+        self.warnings: dict[str, None] = {}
 
-    text = _UNREADABLE_USE_LIST.sub("", ir.read_bytes().decode("utf-8", "surrogateescape"))
-    outline = Outline(text)
-    edited = _run_passes(job.source, text, outline, settings)
-    if job.is_flang and edited == text:
-        # Its second half would optimise again, and so make other code than Flang's own.
-        run(job).report()
-        return
-    # Left to itself, a back end may fuse even the pairs that we or a pragma kept apart.
-    restrain = edited != text or outline.may_contract(any_flags=True)
-    ir.write_bytes(encode(edited.replace(*_FUSING_ATTRIBUTE) if restrain else edited))
-    second = run(job.from_ir(str(ir), restrain=restrain))
+    def compile(self) -> None:
+        job = self._job
+        optimiser = job.with_line_tracking() if self._settings.needs_lines else job
+        # Flang writes no `fmuladd`, so nothing is folded as if fused, and it can opt out late.
+        if self._settings.opts_out_early and not job.is_flang:
+            optimiser = self._opt_out(optimiser)
+        ir = self._workspace.path("optimised.ll")
+        self._step(optimiser.to_ir(str(ir)))
+        outline = Outline(_read_ir(ir))
+        edited = self._run_passes(outline)
+        if job.is_flang and edited == outline.text:
+            # Its second half would optimise again, and so make other code than Flang's own.
+            self._run(job).report()
+            return
+        # Left to itself, a back end may fuse even the pairs that we or a pragma kept apart.
+        restrain = edited != outline.text or outline.may_contract(any_flags=True)
+        ir.write_bytes(encode(edited.replace(*_FUSING_ATTRIBUTE) if restrain else edited))
+        self._finish(self._run(job.from_ir(str(ir), restrain=restrain)))
 
-    messages = first.held_messages + second.held_messages
-    if _COMPLAINT.search(second.held_messages):
-        # It points into our IR. Only the whole job knows the line of, say, bad inline assembly.
-        whole = run(job.for_messages(str(workspace.path("discarded"))))
-        if whole.status == second.status:
-            messages = whole.held_messages
-    second._replace(held_messages=messages).report()
+    def _run(self, job: Job) -> Outcome:
+        return self._workspace.run(job, self._stdin, hold_messages=True)
 
+    def _step(self, job: Job) -> None:
+        done = self._run(job)
+        self._messages += done.held_messages
+        if done.status:
+            done._replace(held_messages=self._messages).report()
 
-def _run_passes(source: str, text: str, outline: Outline, settings: Settings) -> str:
-    may_edit = outline.may_contract() if settings.only_fuses else outline.has_float_work()
-    if not may_edit and not (settings.remarks and outline.has_float_work()):
-        return text
-    from fma_tools.llvm_ir.compiling import for_back_end  # Most files are spared loading xDSL.
+    def _opt_out(self, job: Job) -> Job:
+        """Before the optimiser folds a site or copies it. Returns the job that is left to do."""
+        ir = self._workspace.path("unoptimised.ll")
+        self._step(job.to_ir(str(ir), optimise=False))
+        text = _read_ir(ir)
+        if self._names_a_source(text) and (edited := self._compilation(text).text()) != text:
+            ir.write_bytes(encode(edited))
+            return job.reading_ir(str(ir))
+        self._messages = ""  # Only a job that starts from the source gives the compiler's own code.
+        return job
 
-    name = "<stdin>" if source == STDIO else source
-    compiled = for_back_end(name, text, settings.pipelines, remarks=settings.remarks)
-    show(compiled.warnings + compiled.remarks)
-    return compiled.text if may_edit else text  # Asking for remarks never changes the object.
+    def _names_a_source(self, text: str) -> bool:
+        if self._settings.steering or not self._settings.keep:
+            return bool(self._settings.steering)
+        debug_info = DebugInfo(text)
+        finder = SourceFinder((debug_info.directory, ""), self._job.prefix_maps)
+        paths = map(finder.path, (debug_info.main_file, *debug_info.files()))
+        return not self._settings.keep.paths.isdisjoint(paths)
+
+    def _compilation(self, text: str) -> "Compilation":
+        from fma_tools.llvm_ir.compiling import Compilation  # Most files are spared loading xDSL.
+
+        settings, is_first = self._settings, not self._has_seen_sites
+        all_sites = is_first and settings.opts_out_early
+        maps = self._job.prefix_maps
+        step = Compilation(self._name, text, settings.all_kept, maps, all_sites=all_sites)
+        self._has_seen_sites = True
+        if settings.steering:
+            self.sites += step.fusible_sites(settings.keep)
+        if is_first and settings.keep:
+            step.warn_of_unmatched(settings.keep)
+        lines = [each for each in step.warnings().splitlines(True) if each not in self.warnings]
+        self.warnings.update(dict.fromkeys(lines))
+        show("".join(lines))
+        return step
+
+    def _run_passes(self, outline: Outline) -> str:
+        settings, has_work = self._settings, outline.has_float_work()
+        may_edit = outline.may_contract() if settings.only_fuses else has_work
+        must_look = self._job.is_flang and self._names_a_source(outline.text)
+        if not (may_edit or must_look or (settings.remarks and has_work)):
+            return outline.text
+        step = self._compilation(outline.text)
+        step.run(settings.pipelines, remarks=settings.remarks)
+        show(step.remarks)
+        if not may_edit:
+            return outline.text  # Asking for remarks never changes the object.
+        return with_own_fma(step.text(), outline) if settings.steering else step.text()
+
+    def _finish(self, back_end: Outcome) -> None:
+        messages = self._messages + back_end.held_messages
+        if _COMPLAINT.search(back_end.held_messages):
+            # It points into our IR. Only the whole job knows the line of, say, bad inline assembly.
+            whole = self._run(self._job.for_messages(str(self._workspace.path("discarded"))))
+            if whole.status == back_end.status:
+                messages = whole.held_messages
+        back_end._replace(held_messages=messages).report()

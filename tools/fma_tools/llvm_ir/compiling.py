@@ -1,7 +1,6 @@
-"""The step between a compiler's optimiser and its back end."""
+"""The steps that `fma-cc` puts before a compiler's optimiser, and before its back end."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from xdsl.dialects.builtin import UnitAttr
 
@@ -9,7 +8,10 @@ from fma_dialect.ir import walk
 from fma_dialect.permission import CONTRACT, OPTIMISED, flags_of
 from fma_dialect.vocabulary import Kind, kind_of
 from fma_dialect.vocabulary.llvm import FLOATS
-from fma_tools.llvm_ir.document import LlvmDocument
+from fma_passes import LowerFmaPass
+from fma_tools.keep_list import KeepList, Site
+from fma_tools.keeping import Sites
+from fma_tools.llvm_ir.document import LlvmDocument, with_any_arithmetic, with_float_work
 from fma_tools.pipeline import parse_passes, run_pass
 from fma_tools.remark_log import RemarkLog
 from fma_tools.text.source import Source
@@ -17,27 +19,69 @@ from fma_tools.text.source import Source
 _DECIDE_ON_FUSION = ("fuse-fma", "unfuse-fma")
 
 
-class Compiled(NamedTuple):
-    text: str
-    remarks: str
-    warnings: str
+class Compilation:
+    """One source's IR, at one of the two steps."""
 
+    def __init__(
+        self,
+        name: str,
+        text: str,
+        keep: KeepList,
+        prefix_maps: Sequence[tuple[str, str]],
+        *,
+        all_sites: bool,
+    ) -> None:
+        self._keep, self._prefix_maps = keep, prefix_maps
+        choose = with_any_arithmetic if all_sites else with_float_work
+        self._document = LlvmDocument(Source(name, text), choose)
+        self._warnings = [(name, message) for _, message in self._document.warnings]
+        self._document.warnings.clear()
+        self.remarks = ""
+        self._sites: Sites | None = None
+        if keep:
+            self._source_sites().mark(keep)
 
-def for_back_end(name: str, text: str, pipelines: Sequence[str], *, remarks: bool) -> Compiled:
-    passes = parse_passes(pipelines)
-    document = LlvmDocument(Source(name, text))
-    document.module.attributes[OPTIMISED] = UnitAttr()
-    log = RemarkLog() if remarks else None
-    for each in passes:
-        run_pass(each, document, log=log)
-    if any(each.name in _DECIDE_ON_FUSION for each in passes):
-        _close_decisions(document)
-    warnings = "".join(f"{name}: warning: {message}\n" for _, message in document.warnings)
-    return Compiled(document.text(), log.source_lines() if log else "", warnings)
+    def _source_sites(self) -> Sites:
+        self._sites = self._sites or Sites(self._document, self._prefix_maps, in_source_only=True)
+        return self._sites
 
+    def fusible_sites(self, kept_by_user: KeepList) -> list[Site]:
+        """Those that the compiler may fuse, now or once it has optimised."""
+        return [
+            site
+            for op, site in self._source_sites().of_op.items()
+            if site not in kept_by_user
+            and (
+                kind_of(op) is Kind.FMULADD
+                or (kind_of(op) in (Kind.ADD, Kind.SUB) and flags_of(op) >= CONTRACT)
+            )
+        ]
 
-def _close_decisions(document: LlvmDocument) -> None:
-    """The back end would fuse any add that still has `contract`."""
-    for op in walk(document.module):
-        if kind_of(op) in (Kind.ADD, Kind.SUB) and (flags := flags_of(op)) >= CONTRACT:
-            op.properties[FLOATS.flags_property] = FLOATS.flags_attribute(flags - CONTRACT)
+    def warn_of_unmatched(self, keep: KeepList) -> None:
+        self._source_sites().warn_of_unmatched(keep)
+
+    def warnings(self) -> str:
+        """One about a function names only the source, since the user never sees the IR."""
+        lines = "".join(f"{name}: warning: {message}\n" for name, message in self._warnings)
+        return lines + self._document.take_warnings()
+
+    def run(self, pipelines: Sequence[str], *, remarks: bool) -> None:
+        document, passes = self._document, parse_passes(pipelines)
+        document.module.attributes[OPTIMISED] = UnitAttr()
+        log = RemarkLog() if remarks else None
+        for each in passes:
+            run_pass(each, document, log=log)
+        self.remarks = log.source_lines() if log else ""
+        if any(each.name in _DECIDE_ON_FUSION for each in passes):
+            self._close_decisions()
+
+    def text(self) -> str:
+        if self._keep:
+            run_pass(LowerFmaPass(), self._document)
+        return self._document.text()
+
+    def _close_decisions(self) -> None:
+        """The back end would fuse any add that still has `contract`."""
+        for op in walk(self._document.module):
+            if kind_of(op) in (Kind.ADD, Kind.SUB) and (flags := flags_of(op)) >= CONTRACT:
+                op.properties[FLOATS.flags_property] = FLOATS.flags_attribute(flags - CONTRACT)

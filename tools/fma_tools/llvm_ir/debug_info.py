@@ -32,18 +32,33 @@ class DebugInfo:
         return unquoted(file.get("directory", "")), unquoted(file.get("filename", ""))
 
     @cached_property
+    def _unit_file(self) -> tuple[str, str]:
+        unit = _UNIT.search(self._text)
+        return self._file(unit[1]) if unit else ("", "")
+
+    @property
     def directory(self) -> str:
         """Where the compiler ran. The files' names are given from there."""
-        unit = _UNIT.search(self._text)
-        return self._file(unit[1])[0] if unit else ""
+        return self._unit_file[0]
+
+    @property
+    def main_file(self) -> str:
+        return self._unit_file[1]
+
+    def files(self) -> set[str]:
+        """All in which a function or a block starts."""
+        return {self._path(name) for name, fields in self._nodes.items() if " file: " in fields}
+
+    def _path(self, scope: str) -> str:
+        directory, file = self._file(scope)
+        return file if directory == self.directory else os.path.join(directory, file)
 
     def places(self, code: str) -> list[Position]:
         """Where the instruction comes from, and then each call that it was inlined through."""
         attachment = ATTACHMENT.search(code)
         name, found = attachment[1] if attachment else "", {}
         while name not in found and (node := self._node(name)):
-            directory, file = self._file(node.get("scope", ""))
-            path = file if directory == self.directory else os.path.join(directory, file)
+            path = self._path(node.get("scope", ""))
             line, column = (node.get(key, "") for key in ("line", "column"))
             found[name] = Position(path, *(int(n) if n.isdecimal() else 0 for n in (line, column)))
             name = node.get("inlinedAt", "")

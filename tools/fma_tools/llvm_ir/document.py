@@ -22,11 +22,17 @@ from fma_tools.text.source import InputError, Position, Source
 MAX_LINES = 2_000_000
 """In the functions that are read."""
 _ONE_LINE_BODY = re.compile(r"\}[ \t]*(?:;[^\n]*)?\r?(?:\n|$)")
+_ARITHMETIC = re.compile(r"f(?:add|sub|mul|div)|@llvm\.(?:fma|sqrt|pow)")
 _CONSTRAINED = "@llvm.experimental.constrained.fmuladd"
 
 
 def with_float_work(outline: Outline) -> Iterable[FunctionText]:
     return (function for function in outline.functions if function.has_float_work)
+
+
+def with_any_arithmetic(outline: Outline) -> Iterable[FunctionText]:
+    """Inlining may yet bring a lone add to a multiply."""
+    return (each for each in outline.functions if _ARITHMETIC.search(each.body))
 
 
 def all_functions(outline: Outline) -> Iterable[FunctionText]:
@@ -98,6 +104,13 @@ class LlvmDocument(Document):
 
     def source_places(self, op: Operation) -> list[Position]:
         return self.debug_info.places(self._statement(op).code)
+
+    @property
+    def source_folder(self) -> str:
+        return self.debug_info.directory
+
+    def main_sources(self, ops: Iterable[Operation]) -> set[str]:
+        return {self.debug_info.main_file}
 
     def origin(self, op: Operation) -> str | None:
         return next((f"{p.file}:{p.line}:{p.column}" for p in self.source_places(op)), None)

@@ -1,6 +1,7 @@
 """An MLIR module, with the way back to the form in which the user wrote it."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from xdsl.ir import Operation, SSAValue
@@ -16,7 +17,7 @@ from fma_tools.mlir.external import (
     generic_flags,
 )
 from fma_tools.mlir.layout import Layout
-from fma_tools.mlir.locations import origin
+from fma_tools.mlir.locations import origin, position_of
 from fma_tools.mlir.losses import is_read_roughly
 from fma_tools.mlir.printer import FaithfulPrinter, Unprintable
 from fma_tools.mlir.verifier import InvalidOp, Verifier
@@ -56,6 +57,16 @@ class MlirDocument(Document):
 
     def origin(self, op: Operation) -> str | None:
         return origin(op.location, self.layout)
+
+    def source_places(self, op: Operation) -> list[Position]:
+        return list(filter(None, [position_of(self.origin(op) or "")]))
+
+    @property
+    def source_folder(self) -> str:
+        return os.path.dirname(self.source.name)
+
+    def main_sources(self, ops: Iterable[Operation]) -> set[str]:
+        return {place.file for op in ops for place in self.source_places(op)}
 
     def error(self, op: Operation, message: str) -> InputError:
         written = self._written_as(op)

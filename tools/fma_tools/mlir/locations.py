@@ -1,5 +1,6 @@
 """Locations are held as their text, so every form survives, and so does an alias defined later."""
 
+import os
 import re
 
 from xdsl.context import Context
@@ -13,12 +14,16 @@ from xdsl.dialects.builtin import (
     UnknownLoc,
 )
 from xdsl.ir import Attribute
+from xdsl.utils.lexer import Input
+from xdsl.utils.mlir_lexer import StringLiteral
 
 from fma_tools.mlir.attributes import AttributeParser
 from fma_tools.mlir.layout import Layout
 from fma_tools.mlir.lexer import GAP, STRING, SUFFIX_ID, Refused
+from fma_tools.text.source import Position
 
 _OPENING = re.compile(rf'loc{GAP}(\(){GAP}(?:["#]|unknown|fused|callsite)')
+_ORIGIN = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?")
 _ALIAS = re.compile(rf"#{SUFFIX_ID}")
 _FILE_POSITION_OR_ALIAS = re.compile(rf"({STRING})(\s*:\s*\d+(?:\s*:\s*\d+)?)?|#{SUFFIX_ID}")
 
@@ -76,6 +81,15 @@ def origin(location: LocationAttr, layout: Layout) -> str | None:
                 aliases.append(layout.aliases[match[0]])
         pending += reversed(aliases)
     return name
+
+
+def position_of(origin: str) -> Position | None:
+    """None for an origin that is only a name."""
+    if (match := _ORIGIN.fullmatch(origin)) is None or int(match[2]) == 0:
+        return None
+    quoted = f'"{match[1]}"'
+    file = os.fsdecode(StringLiteral(0, len(quoted), Input(quoted, "")).bytes_contents)
+    return Position(file, int(match[2]), int(match[3] or 0))
 
 
 def parts_of(location: Attribute) -> list[Attribute]:

@@ -39,7 +39,15 @@ class LlvmSource(Source):
 
 
 def load(path: str) -> Source | Bytecode:
-    name = "<stdin>" if path == STDIO else path
+    return source_of(_name(path), read_bytes(path))
+
+
+def _name(path: str) -> str:
+    return "<stdin>" if path == STDIO else path
+
+
+def read_bytes(path: str) -> bytes:
+    name = _name(path)
     limit = MAX_MEBIBYTES << 20
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIO else _open(path, "rb") as stream:
@@ -49,7 +57,7 @@ def load(path: str) -> Source | Bytecode:
     if len(data) > limit:
         message = f"the input is larger than the limit of {MAX_MEBIBYTES} MiB"
         raise InputError.at(Position(name), message)
-    return source_of(name, data)
+    return data
 
 
 def source_of(name: str, data: bytes) -> Source | Bytecode:

@@ -1,0 +1,66 @@
+"""Showing the guilty sites, and adding them to a keep list."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from fma_tools.keep_list import KeepList, Site, entries_of
+from fma_tools.text.files import decode, encode, read_bytes, write_bytes
+from fma_tools.text.printable import masked, printable
+from fma_tools.text.source import InputError
+
+_MAX_COLUMNS = 200
+_IN_C = (
+    "put `#pragma STDC FP_CONTRACT OFF` first in the braces around it; under -ffp-contract=fast,\n"
+    "  or with gcc, give the product to a `volatile` variable first"
+)
+_ADVICE = {
+    r"\.(f|for|ftn|f\d\d)": "give the product to a `volatile` variable first; "
+    "parentheses do not stop Flang",
+    r"\.(mlir|fir|ttir|ttgir)": "put `{fma.precise}` on the op, and run `lower-fma` last",
+    r"\.ll": "write it as an `fmul` and an `fadd` without `contract`",
+    r"\.(c|h|cc|hh|[chit]pp|[ch]xx|c\+\+|inc|inl|tcc|m|mm)|": _IN_C,
+}
+
+
+def described(sites: Sequence[Site]) -> Iterator[str]:
+    for site in sites:
+        yield printable(site.entry("."))
+        if (line := _source_line(site)) is not None:
+            yield f"  {masked(line[:_MAX_COLUMNS])}"
+            before = encode(line)[: site.column - 1].decode(
+                errors="replace"
+            )  # Columns count bytes.
+            if site.column and len(before) < _MAX_COLUMNS:
+                yield "  " + re.sub(r"[^\t]", " ", before) + "^"
+
+
+def _source_line(site: Site) -> str | None:
+    with suppress(InputError, IndexError):
+        if os.path.isfile(site.path):
+            return decode(site.path, read_bytes(site.path)).text.split("\n")[site.line - 1]
+    return None
+
+
+def advice(sites: Sequence[Site]) -> Iterator[str]:
+    suffixes = {os.path.splitext(site.path)[1].lower() for site in sites}
+    for pattern, text in _ADVICE.items():
+        if any(re.fullmatch(pattern, suffix) for suffix in suffixes):
+            yield f"To mend one in the source, {text}."
+
+
+def existing_list(path: str) -> tuple[bytes, KeepList]:
+    data = read_bytes(path) if os.path.isfile(path) else b""
+    return data, KeepList(list(entries_of(decode(path, data))))
+
+
+def add_to_list(path: str, sites: Sequence[Site]) -> None:
+    data, keep = existing_list(path)
+    newline = "\r\n" if b"\r\n" in data else "\n"
+    lines = [site.entry(os.path.dirname(path) or ".") for site in sites if site not in keep]
+    if not data:
+        lines.insert(0, "# These sites stay unfused under --keep.")
+    elif not data.endswith(b"\n"):
+        lines.insert(0, "")
+    write_bytes(path, data + encode("".join(line + newline for line in lines)))

@@ -1,0 +1,203 @@
+"""The command line, the two runs that come first, and the verdict."""
+
+import argparse
+import math
+import shlex
+import signal
+import sys
+import tempfile
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from fma_tools.bisect import findings
+from fma_tools.bisect.runs import Run, run
+from fma_tools.bisect.search import Flaky, NoCure, Search
+from fma_tools.command import escape_usage_errors, run_command
+from fma_tools.keep_list import Site
+from fma_tools.text.files import STDIO, check_output
+from fma_tools.text.printable import printable, printable_lines
+from fma_tools.text.source import InputError
+
+NO_VERDICT, BAD_INPUT = 1, 2
+_MAX_SUSPECTS_SHOWN = 10
+_REBUILD = (
+    "Each run must compile the sources anew, as `make -B` or `cmake --build DIR --clean-first`\n"
+    "does, and without a cache such as ccache."
+)
+
+
+class _NoVerdict(Exception):
+    pass
+
+
+def _say(text: str, end: str = "\n") -> None:
+    print(printable_lines(text), file=sys.stderr, end=end, flush=True)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+class _Hunt:
+    def __init__(self, command: Sequence[str], timeout: float | None) -> None:
+        self._command, self._timeout = command, timeout
+        self.folder = Path(tempfile.mkdtemp(prefix="fma-bisect-")).absolute()
+        self.runs: list[Run] = []
+        self.search: Search[Site] | None = None
+        self._warned: set[str] = set()
+
+    def guilty_sites(self) -> list[Site]:
+        fused = self._run((), "everything fused")
+        if not fused.reports:
+            raise self._error(
+                "the command never reached fma-cc or fma-opt.\n"
+                f'Build through them, as with CC="fma-cc clang". {_REBUILD}'
+            )
+        if not fused.sources:
+            raise self._error(f"the command did not rebuild: it compiled nothing.\n{_REBUILD}")
+        if fused.passed:
+            raise _NoVerdict(self._why_it_passes(fused))
+        unfused = self._run(None, "nothing fused")
+        if not unfused.passed:
+            raise _NoVerdict(
+                "The command fails with nothing fused too. So the build is broken, or the fault "
+                "has another cause,\nor the test needs fusion, or fused code is built without "
+                f"fma-cc. Its output is in {unfused.output}"
+            )
+        sites = sorted(fused.sites | unfused.sites)
+        self.search = Search(sites, lambda kept: self._passes(kept, len(sites)))
+        try:
+            return self.search.run()
+        except Flaky:
+            raise _NoVerdict(
+                "The test is flaky: with the same sites fused, it both passed and failed.\n"
+                "Make it repeatable, or have the command run it several times."
+            ) from None
+        except NoCure:
+            raise _NoVerdict(
+                "The command passed with nothing fused, but not with every known site unfused.\n"
+                "So the test is flaky, or the guilty code has no source line."
+            ) from None
+
+    def _why_it_passes(self, fused: Run) -> str:
+        if not fused.sites:
+            return (
+                "The command passes, and nothing that it compiled can be fused.\n"
+                "Is -ffp-contract=off set, or was only a part rebuilt?"
+            )
+        return (
+            "The command passes with everything fused, so there is no failure to hunt.\n"
+            "Does it exit with another status than 0 when the test fails? Was all of it rebuilt?\n"
+            "If the test fails under gcc, which fuses across statements, add -ffp-contract=fast."
+        )
+
+    def _passes(self, kept: Collection[Site], total: int) -> bool:
+        return self._run(kept, f"{len(kept)} of {_counted(total, 'site')} unfused").passed
+
+    def _run(self, kept: Collection[Site] | None, title: str) -> Run:
+        number = len(self.runs) + 1
+        _say(f"run {number}: {title}: ", end="")
+        try:
+            done = run(self._command, kept, self.folder / f"run-{number}", self._timeout)
+        except BaseException:
+            _say("stopped")
+            raise
+        _say("passes" if done.passed else "fails" if done.status else "timed out, so fails")
+        self.runs.append(done)
+        for line in (line for report in done.reports for line in report.warnings.splitlines()):
+            if line not in self._warned:
+                self._warned.add(line)
+                _say(line)
+        self._check_rebuilt(done)
+        return done
+
+    def _check_rebuilt(self, done: Run) -> None:
+        """A failing build may stop early. A generated source may have a new name in each run."""
+        first = self.runs[0]
+        missing = {site.path for site in first.sites} - {site.path for site in done.sites}
+        missing = {path for path in missing if Path(path).exists()}
+        if done.status is not None and first.sources and not done.sources:
+            raise self._error(f"the command did not rebuild.\n{_REBUILD}")
+        if missing and (done.passed or len(self.runs) == 2) and first.sources - done.sources:
+            raise self._error(f"the command did not rebuild {min(missing)}.\n{_REBUILD}")
+
+    def _error(self, message: str) -> InputError:
+        return InputError(f"fma-bisect: error: {message}\nIts output is in {self.runs[-1].output}")
+
+    def say_what_is_known(self) -> None:
+        if self.search is None:
+            _say("Interrupted before the search began.")
+            return
+        found, suspects = self.search.found, self.search.suspects
+        _say("Interrupted. So far, and not confirmed:")
+        if found:
+            _say("\n".join(["These must stay unfused:", *findings.described(found)]))
+        if suspects:
+            _say(f"Any other is among {_counted(len(suspects), 'site')}:")
+            shown = [site.entry(".") for site in suspects[-_MAX_SUSPECTS_SHOWN:]]
+            _say("\n".join(["...", *shown] if len(suspects) > len(shown) else shown))
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected seconds, more than 0, not {text!r}")
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="fma-bisect",
+        usage="%(prog)s [-o KEEP] [--timeout SECONDS] -- COMMAND...",
+        description="Find the source lines whose fusion makes a test fail. COMMAND rebuilds "
+        "through fma-cc or fma-opt, runs the test, and exits with 0 if all is well.",
+        epilog="Example: fma-bisect -o fma.keep -- make -B CC='fma-cc clang' test. "
+        "Exit status: 0 if sites were found; 1 for no verdict; 2 for bad input.",
+    )
+    escape_usage_errors(parser)
+    add = parser.add_argument
+    add("-o", dest="keep", metavar="KEEP", help="add the sites to this keep list")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="a run that takes longer fails")
+    add("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="run without a shell")
+    args = parser.parse_args()
+    args.command = args.command[1:] if args.command[:1] == ["--"] else args.command
+    if not args.command:
+        parser.error("give a command that rebuilds and tests")
+    if args.keep == STDIO:
+        parser.error("a keep list must be a file")
+    return args
+
+
+def _work() -> int:
+    args = _arguments()
+    if args.keep:
+        check_output(args.keep)
+        findings.existing_list(args.keep)
+    # The command has a session of its own, so no signal reaches it unless we pass it on.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    hunt = _Hunt(args.command, args.timeout)
+    _say(f"Each run's output is kept in {hunt.folder}")
+    try:
+        sites = hunt.guilty_sites()
+    except _NoVerdict as reason:
+        _say(str(reason))
+        return NO_VERDICT
+    except KeyboardInterrupt:
+        hunt.say_what_is_known()
+        raise
+    print(f"The test passes with {_counted(len(sites), 'site')} unfused, and needs each:")
+    print(*findings.described(sites), *findings.advice(sites), sep="\n")
+    if args.keep:
+        findings.add_to_list(args.keep, sites)
+        print(printable(f"Or build with the keep list: --keep {shlex.quote(args.keep)}"))
+    else:
+        print("Or run this again with -o FILE, and build with --keep FILE.")
+    return 0
+
+
+def main() -> int:
+    return run_command(_work, bad_input_status=BAD_INPUT)

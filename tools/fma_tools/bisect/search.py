@@ -1,0 +1,64 @@
+"""Finding a set of sites whose unfusing mends a test, and from which none can be dropped.
+
+The caller has seen the test fail with no site kept unfused, and pass with all. A binary search
+finds the shortest prefix of the sites that mends it, whose last site is thus needed. That site is
+held, and the search goes on among those before it, until the held ones mend the test alone.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Generic, TypeVar
+
+Site = TypeVar("Site", bound=Hashable)
+
+# Each answer that the result rests on is asked again this often, to catch a flaky test.
+_REPEATS = 2
+
+
+class Flaky(Exception):
+    """The same sites were kept twice, and the test gave two answers."""
+
+
+class NoCure(Exception):
+    """Keeping all the sites does not mend the test."""
+
+
+class Search(Generic[Site]):
+    def __init__(self, sites: Sequence[Site], passes: Callable[[frozenset[Site]], bool]) -> None:
+        self._passes = passes
+        self._answers: dict[frozenset[Site], bool] = {frozenset(): False}
+        self.found: list[Site] = []
+        self.suspects = list(sites)
+        """With those found, they mend the test."""
+
+    def run(self) -> list[Site]:
+        while not self._ask(self.found):
+            self._find_next()
+        self.suspects = []
+        # Unfusing one site may expose another's fault, so an early find may be needless now.
+        while needless := next(([s] for s in self.found if self._ask(self._without(s))), None):
+            self.found.remove(*needless)
+        for _ in range(_REPEATS):
+            for kept in (*map(self._without, self.found), self.found):
+                if self._passes(frozenset(kept)) != self._ask(kept):
+                    raise Flaky
+        return self.found
+
+    def _ask(self, kept: Iterable[Site]) -> bool:
+        if (key := frozenset(kept)) not in self._answers:
+            self._answers[key] = self._passes(key)
+        return self._answers[key]
+
+    def _without(self, site: Site) -> list[Site]:
+        return [each for each in self.found if each != site]
+
+    def _find_next(self) -> None:
+        failing = 0
+        while len(self.suspects) - failing > 1:
+            prefix = self.suspects[: (failing + len(self.suspects)) // 2]
+            if self._ask(self.found + prefix):
+                self.suspects = prefix
+            else:
+                failing = len(prefix)
+        if not self._ask(self.found + self.suspects):
+            raise NoCure
+        self.found.insert(0, self.suspects.pop())
