@@ -39,6 +39,11 @@ def is_float(value: SSAValue) -> bool:
     return type(element_type(value.type)) in _FLOATS
 
 
+def is_float_data(value: SSAValue) -> bool:
+    """Like `is_float`, but a buffer of floats counts too."""
+    return type(getattr(value.type, "element_type", value.type)) in _FLOATS
+
+
 def is_integer(value: SSAValue) -> bool:
     return type(element_type(value.type)) in _INTEGERS
 

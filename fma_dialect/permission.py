@@ -21,6 +21,9 @@ NO_SIGNED_ZEROS = flag_set("nsz")
 FUSING = CONTRACT | REASSOC
 """The flags under which LLVM merges one op's rounding with its neighbour's."""
 
+APPROXIMATING = flag_set("arcp", "afn")
+"""The flags under which a back end may estimate a divide or a root."""
+
 OPTIMISED = "llvm.optimised"
 """The reader of LLVM IR sets it on a module that is past its vectoriser. It is never written."""
 

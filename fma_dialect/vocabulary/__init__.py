@@ -5,7 +5,7 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ArrayAttr, IndexType
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from fma_dialect.ir import is_float, op_name, symbol_name
+from fma_dialect.ir import is_float, is_float_data, op_name, symbol_name
 from fma_dialect.vocabulary import arith, control, flang, libm, llvm, shaped, triton
 from fma_dialect.vocabulary.kinds import Entry, Flags, Kind, Meaning, Table
 
@@ -54,7 +54,9 @@ def computation_of(op: Operation) -> Entry:
     """Like `meaning_of`, but a call to the C library counts as what it computes."""
     kind, function, *_ = meaning_of(op)
     if kind is Kind.CALL and len(op.results) == 1 and op.operands and is_float(op.operands[0]):
-        known = libm.FUNCTIONS.get(symbol_name(op, "callee") or "")
+        name = symbol_name(op, "callee") or ""
+        # Flang calls LLVM's intrinsics by name, as `llvm.lround.i32.f64`.
+        known = libm.FUNCTIONS.get(name.split(".")[1] if name.startswith("llvm.") else name)
         if known and len(op.operands) == libm.operand_count(known):
             return known
     return Entry(kind, function)
@@ -71,6 +73,14 @@ def is_function(op: Operation) -> bool:
 
 def has_hidden_body(op: Operation) -> bool:
     return kind_of(op) is Kind.NAMED
+
+
+def may_fuse_inside(op: Operation) -> bool:
+    """Whether it multiplies and adds in a way that no flag of its own can keep apart."""
+    kind, function, *_ = meaning_of(op)
+    if kind is Kind.NAMED:
+        return function != "rearrange" and any(map(is_float_data, op.operands))
+    return function == "sum_of_products" or (kind is Kind.PURE and function == "fma")
 
 
 def reducing_iterators(op: Operation) -> list[bool]:

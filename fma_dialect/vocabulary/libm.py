@@ -23,6 +23,7 @@ FUNCTIONS: dict[str, Entry] = {
     for prefix in ("", "__nv_")
     for suffix in ("", "f", "l")
 }
+FMA_NAMES = ("fma", "fmaf", "fmal")
 _OPERAND_COUNTS = {
     "fma": 3,
     **dict.fromkeys(("powf", "maxnumf", "minnumf", "copysign", "hypot", "remf", "atan2"), 2),

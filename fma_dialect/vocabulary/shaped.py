@@ -13,8 +13,8 @@ VECTOR = Table(
     | entries(Kind.LOAD, "load transfer_read")
     | entries(Kind.STORE, "store transfer_write")
     | entries(Kind.OPAQUE, "print gather scatter maskedload maskedstore expandload compressstore")
-    # LLVM may split it, so no pass takes it for an FMA.
-    | entries(Kind.PURE, "fma"),
+    # LLVM may split `fma`, so no pass takes it for an FMA.
+    | entries(Kind.PURE, "fma contract=sum_of_products outerproduct=sum_of_products"),
     others=Kind.PURE,
 )
 TENSOR = Table(

@@ -9,6 +9,7 @@ TT = Table(
     | entries(Kind.OFFSET, "addptr")
     | entries(Kind.LOAD, "load")
     | entries(Kind.STORE, "store")
+    | entries(Kind.PURE, "dot=sum_of_products")
     | entries(Kind.CALL, "call")
     | entries(Kind.RETURN, "return")
     | entries(Kind.ELEMENTWISE, "reduce"),

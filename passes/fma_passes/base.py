@@ -1,6 +1,7 @@
 """What the passes share: options, the entry points, and `schedule_space`."""
 
 import gc
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from xdsl.utils.arg_spec import ArgSpec
 from fma_passes.analysis.survey import Survey
 from fma_passes.options import DEFAULT_TYPES, Names, assumed_flags, chosen_types, option
 from fma_passes.planning.permissions import Permissions
-from fma_passes.remarks import Outcome, Remark
+from fma_passes.remarks import Outcome, Reason, Remark
 from fma_passes.rewriting.pattern import PlannedPattern
 
 
@@ -59,7 +60,11 @@ class PlannedPass(ModulePass, ABC):
     @_collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for _ in range(self._max_rounds()):
-            if not self._plan(Survey(op)).rewrite_greedily(op):
+            pattern = self._plan(Survey(op))
+            for remark in pattern.remarks:
+                if remark.reason is Reason.NOT_HELD:
+                    warnings.warn(f"{self.name}: {remark.message}", stacklevel=1)
+            if not pattern.rewrite_greedily(op):
                 break
 
     @_collector_paused()

@@ -116,7 +116,9 @@ class FuseFmaPass(FloatPass):
         USES, "all: the multiply must die; single: and have one user; any: it may live"
     )
     guard: str = choice_option(
-        LEVELS, "known: refuse harmful idioms; products: and all a*b - c*d; off"
+        LEVELS,
+        "known: refuse harmful idioms; products: and all a*b - c*d; "
+        "decisions: known, and all that comparisons and integers need; off",
     )
     target: str | Target = option(
         AUTO_TARGET,

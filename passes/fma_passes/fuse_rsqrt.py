@@ -11,7 +11,8 @@ from fma_dialect.vocabulary import Kind, kind_of
 from fma_passes.analysis.constants import uniform_value
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import FloatPass
-from fma_passes.options import limit_option
+from fma_passes.guards import LEVELS
+from fma_passes.options import choice_option, limit_option
 from fma_passes.planning.permissions import Permissions
 from fma_passes.planning.roots import decide, plan_roots
 from fma_passes.remarks import Reason, Remark
@@ -25,8 +26,8 @@ _NEVER_ON_RSQRT = flag_set("arcp")
 class FuseRoot(PlannedPattern[tuple[Operation, ...]]):
     """Matches a `math.sqrt` or a `math.powf`."""
 
-    def __init__(self, permissions: Permissions, limit: int | None) -> None:
-        super().__init__(plan_roots(permissions, limit))
+    def __init__(self, permissions: Permissions, guard: str, limit: int | None) -> None:
+        super().__init__(plan_roots(permissions, guard, limit))
         self._permissions = permissions
 
     def still_holds(self, op: Operation, step: tuple[Operation, ...]) -> bool:
@@ -82,7 +83,8 @@ class FuseRsqrtPass(FloatPass):
 
     name = "fuse-rsqrt"
 
+    guard: str = choice_option(LEVELS, "decisions: keep all that comparisons and integers need")
     limit: int | None = limit_option("rewrite only the first so many square roots and powers")
 
     def _plan(self, survey: Survey) -> FuseRoot:
-        return FuseRoot(self._permissions(survey), self.limit)
+        return FuseRoot(self._permissions(survey), self.guard, self.limit)

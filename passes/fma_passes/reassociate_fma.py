@@ -121,7 +121,7 @@ class ReassociateFmaPass(FloatPass):
 
     name = "reassociate-fma"
 
-    guard: str = choice_option(LEVELS, "known, products or off, as for fuse-fma")
+    guard: str = choice_option(LEVELS, "known, products, decisions or off, as for fuse-fma")
     limit: int | None = limit_option("rewrite only the first so many sums and products")
 
     def _max_rounds(self) -> int:

@@ -42,6 +42,7 @@ class Reason(StrEnum):
     REDUCTION = "reduction"
 
     UNKNOWN_TARGET = "unknown-target"
+    NOT_HELD = "not-held"
 
 
 OPT_OUTS = (Reason.PRECISE, Reason.FENCE, Reason.ROUNDING_MODE)
@@ -88,7 +89,10 @@ _REFUSALS = {
     "run this pass where it is in arith or llvm",
     Reason.UNSUPPORTED: "{}",
 }
-NOTES = {Reason.UNKNOWN_TARGET: "no timing is known for CPU {}; target= can name a similar CPU"}
+NOTES = {
+    Reason.NOT_HELD: "{}",
+    Reason.UNKNOWN_TARGET: "no timing is known for CPU {}; target= can name a similar CPU",
+}
 """These are about a function, and decide no site."""
 
 

@@ -10,11 +10,13 @@ from xdsl.universe import Universe
 from xdsl.utils.arg_spec import parse_pipeline
 from xdsl.utils.exceptions import ArgSpecParseError
 
+from fma_passes import Reason
 from fma_passes.base import FloatPass, PlannedPass
 from fma_tools.document import Document
 from fma_tools.foreign import as_in_xdsl_opt, errors_reported
 from fma_tools.mlir.document import MlirDocument
 from fma_tools.mlir.external import Tool, find_tool
+from fma_tools.opt_outs import OptOuts
 from fma_tools.remark_log import RemarkLog
 from fma_tools.text.source import Source
 
@@ -54,21 +56,34 @@ def run_pass(
     mlir = document if isinstance(document, MlirDocument) else None
     if mlir is None and not isinstance(pass_, FloatPass) and pass_.name != "lower-fma":
         raise document.error(document.module, f"'{pass_.name}' runs on MLIR, not on LLVM IR")
-    if mlir and pass_.name == "mlir-opt":
-        return _run_mlir_opt(pass_, mlir)
-    with errors_reported(document, f"{pass_.name} failed"):
-        if not isinstance(pass_, PlannedPass):
-            assert mlir is not None
-            with as_in_xdsl_opt(mlir, pass_.name):
-                pass_.apply(document.ctx, document.module)
-        elif log is None:
-            pass_.apply(document.ctx, document.module)
-        else:
-            document.note_new_ops()
-            log.add(pass_.name, pass_.run(document.module).remarks, document)
+    if isinstance(pass_, PlannedPass):
+        _run_ours(pass_, document, log)
+    elif mlir:
+        opt_outs = OptOuts(mlir.module, tag_hidden_bodies=pass_.name != "mlir-opt")
+        if pass_.name == "mlir-opt":
+            result = _run_mlir_opt(pass_, mlir)
+            result.warnings = mlir.warnings
+            opt_outs.restore(result.module)
+            return result
+        with errors_reported(mlir, f"{pass_.name} failed"), as_in_xdsl_opt(mlir, pass_.name):
+            pass_.apply(mlir.ctx, mlir.module)
+        opt_outs.restore(mlir.module)
     if mlir and verify:
         mlir.verify(after=pass_.name)
     return document
+
+
+def _run_ours(pass_: PlannedPass, document: Document, log: RemarkLog | None) -> None:
+    with errors_reported(document, f"{pass_.name} failed"):
+        if log is None and pass_.name != "lower-fma":
+            pass_.apply(document.ctx, document.module)
+            return
+        document.note_new_ops()
+        remarks = pass_.run(document.module).remarks
+        broken = (remark for remark in remarks if remark.reason is Reason.NOT_HELD)
+        document.warnings += ((document.position(each.op), each.message) for each in broken)
+        if log:
+            log.add(pass_.name, remarks, document)
 
 
 def run_passes(passes: Sequence[ModulePass], document: Document) -> Document:
@@ -77,7 +92,7 @@ def run_passes(passes: Sequence[ModulePass], document: Document) -> Document:
     return document
 
 
-def _run_mlir_opt(pass_: ModulePass, document: MlirDocument) -> Document:
+def _run_mlir_opt(pass_: ModulePass, document: MlirDocument) -> MlirDocument:
     """xDSL's `mlir-opt` pass would print and parse by itself, and so change constants."""
     from xdsl.transforms.mlir_opt import MLIROptPass
 

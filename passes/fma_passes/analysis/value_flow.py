@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from fma_dialect.ir import is_float, is_number, ops_in, symbol_name
-from fma_dialect.vocabulary import Access, Kind, access_of, computation_of, kind_of, meaning_of
+from fma_dialect.vocabulary import Access, Kind, access_of, kind_of, meaning_of
 from fma_passes.analysis.buffers import Buffer, Buffers
 from fma_passes.analysis.fingerprints import Fingerprints, address_of, is_repeatable
 from fma_passes.analysis.handovers import Handover, handovers
@@ -125,7 +125,7 @@ class ValueFlow:
             block = block.parent_block()
         function = self._functions.get((block, name)) if name else None
         has_body = function is not None and function.regions[0].first_block is not None
-        return function if has_body and computation_of(call).kind is Kind.CALL else None
+        return function if has_body else None
 
     def _link(self, source: Node, target: Node) -> None:
         self._sources[target].append(source)

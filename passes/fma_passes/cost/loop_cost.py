@@ -102,6 +102,9 @@ class LoopCost:
             if value not in accumulated
         )
         products = self._counts[Kind.MUL] + self._counts[Kind.FMA]
+        # With as many wide loads as products, the clock shows the loads and not the stall.
+        if self._target.stalling_store_bits and self._counts[Kind.LOAD] >= products:
+            return 0
         return count if count * _FMAS_THAT_HIDE_A_STORE > products else 0
 
     def _dependencies(self, loop: Loop) -> Iterator[tuple[SSAValue, list[tuple[SSAValue, int]]]]:

@@ -4,21 +4,27 @@ Each guard is a predicate on an add, and protects it from every product.
 """
 
 from enum import StrEnum
+from functools import cached_property
 
 from xdsl.ir import Operation, SSAValue
 
+from fma_dialect.ir import symbol_name
 from fma_dialect.vocabulary import Kind
+from fma_dialect.vocabulary.libm import FMA_NAMES
 from fma_passes.analysis.fingerprints import Fingerprints
 from fma_passes.analysis.products import Product, Site, View, factors_of
 from fma_passes.analysis.signs import Signs
 from fma_passes.analysis.survey import Survey
-from fma_passes.analysis.value_flow import ValueFlow
+from fma_passes.analysis.value_flow import Node, ValueFlow
 from fma_passes.guards.cancellation import cancelling_adds
+from fma_passes.guards.decisions import decided_on
 from fma_passes.guards.differences import Differences
+from fma_passes.guards.integers import cut_to_integers
 from fma_passes.guards.maxima import Maxima
 from fma_passes.guards.spellings import product_behind
+from fma_passes.guards.twins import Twins, find_twins
 
-LEVELS = ("known", "products", "off")
+LEVELS = ("known", "products", "decisions", "off")
 _WAY_OUT = "; guard=off allows it"
 
 
@@ -26,33 +32,78 @@ class Guard(StrEnum):
     SPLITTING = "splitting: the product cancels against itself through other adds" + _WAY_OUT
     EQUAL_PRODUCTS = "equal-products: this difference is 0 only while unfused" + _WAY_OUT
     MAXIMUM = "maximum: the product meets a maximum over itself, as in softmax" + _WAY_OUT
-    DOMAIN = "domain: a difference of products feeds a root or a logarithm" + _WAY_OUT
+    DOMAIN = "domain: a difference of products or quotients feeds a root or a logarithm" + _WAY_OUT
+    INTEGER = "integer: the sum is cut to a whole number, which fusion can move by one" + _WAY_OUT
+    EQUAL_SUMS = "equal-expressions: an equal sum in this function is not fused alike" + _WAY_OUT
+    OWN_FMA = "own-fma: without the instruction, this function would call itself" + _WAY_OUT
+    DECISION = "decision: a comparison or an integer depends on it; guard=known allows it"
     DIFFERENCE = "difference: it is antisymmetric only while unfused; guard=known allows it"
     ROUNDING_ERROR = "rounding-error: this FMA computes a product's rounding error" + _WAY_OUT
 
 
-def guarded_adds(survey: Survey, products: list[Product], level: str) -> dict[Operation, Guard]:
-    if level == "off" or not products:
-        return {}
-    flow = ValueFlow(survey)
-    terms = _products_at_adds(products, flow)
-    exact = Fingerprints(flow.sole_source)
-    guarded: dict[Operation, Guard] = {}
-    sites = [site for at_add in terms.values() for _, site in at_add]
-    for add in cancelling_adds(survey, flow, sites, exact):
-        is_direct = len(terms[add]) == 2 and exact.of(add.results[0]) == 0
-        guarded[add] = Guard.EQUAL_PRODUCTS if is_direct else Guard.SPLITTING
-    maxima, differences = Maxima(survey, flow), Differences(survey, flow)
-    for add, at_add in terms.items():
-        if add in guarded:
-            continue
-        if maxima.exist and any(maxima.meets_own_maximum(site) for _, site in at_add):
-            guarded[add] = Guard.MAXIMUM
-        elif len(at_add) == 2:
-            is_at_risk = differences.feeds_root_or_logarithm(add)
-            if (is_at_risk or level == "products") and differences.is_difference(at_add):
-                guarded[add] = Guard.DOMAIN if is_at_risk else Guard.DIFFERENCE
-    return guarded
+class Guards:
+    def __init__(self, survey: Survey, level: str) -> None:
+        self._survey, self._level = survey, level
+
+    @cached_property
+    def _flow(self) -> ValueFlow:
+        return ValueFlow(self._survey)
+
+    @cached_property
+    def _exact(self) -> Fingerprints:
+        return Fingerprints(self._flow.sole_source)
+
+    @cached_property
+    def _cut_to_integers(self) -> set[SSAValue]:
+        return cut_to_integers(self._survey, self._flow)
+
+    @cached_property
+    def _decided_on(self) -> set[Node]:
+        return decided_on(self._survey, self._flow)
+
+    def decides(self, op: Operation) -> bool:
+        """Whether the level promises that `op`'s result stays as it is."""
+        return self._level == "decisions" and op.results[0] in self._decided_on
+
+    def on_result(self, op: Operation) -> Guard | None:
+        """The guard against any change to how `op`'s result is rounded."""
+        if self._level == "off":
+            return None
+        if symbol_name(self._survey.function_of(op)) in FMA_NAMES:
+            return Guard.OWN_FMA
+        if op.results[0] in self._cut_to_integers:
+            return Guard.INTEGER
+        return Guard.DECISION if self.decides(op) else None
+
+    def on_adds(self, products: list[Product]) -> dict[Operation, Guard]:
+        if self._level == "off" or not products:
+            return {}
+        survey, flow, exact = self._survey, self._flow, self._exact
+        terms = _products_at_adds(products, flow)
+        guarded: dict[Operation, Guard] = {}
+        sites = [site for at_add in terms.values() for _, site in at_add]
+        for add in cancelling_adds(survey, flow, sites, exact):
+            is_direct = len(terms[add]) == 2 and exact.of(add.results[0]) == 0
+            guarded[add] = Guard.EQUAL_PRODUCTS if is_direct else Guard.SPLITTING
+        maxima, differences = Maxima(survey, flow), Differences(survey, flow)
+        for add, at_add in terms.items():
+            if add in guarded:
+                continue
+            if maxima.exist and any(maxima.meets_own_maximum(site) for _, site in at_add):
+                guarded[add] = Guard.MAXIMUM
+            elif differences.may_leave_domain(add, at_add):
+                guarded[add] = Guard.DOMAIN
+            elif guard := self.on_result(add):
+                guarded[add] = guard
+            elif self._level == "products" and differences.is_difference(at_add):
+                guarded[add] = Guard.DIFFERENCE
+        return guarded
+
+    def twins(self, *, may_share_a_multiply: bool = False) -> list[Twins]:
+        if self._level == "off":
+            return []
+        survey, flow, exact = self._survey, self._flow, self._exact
+        return list(find_twins(survey, flow, exact, may_share_a_multiply=may_share_a_multiply))
 
 
 def _products_at_adds(

@@ -2,6 +2,7 @@
 
 Unfused, `a*b - c*d` is 0 when the products are equal, and never has the wrong sign. Fused, it
 is one product's rounding error, which is negative half the time: a NaN under a root or a log.
+A quotient in place of one product, as in a variance, is the same case.
 """
 
 from collections.abc import Sequence
@@ -9,12 +10,13 @@ from functools import cached_property
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from fma_dialect.vocabulary import Kind, computation_of, defined_by, kind_of
+from fma_dialect.vocabulary import Kind, computation_of, defined_by
 from fma_passes.analysis.constants import uniform_value
-from fma_passes.analysis.products import Site
+from fma_passes.analysis.products import Site, View
+from fma_passes.analysis.signs import Signs
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import Node, ValueFlow
-from fma_passes.guards.spellings import minus_operand, multiplied
+from fma_passes.guards.spellings import divided, minus_operand, multiplied, product_behind
 
 
 class Differences:
@@ -24,6 +26,8 @@ class Differences:
 
     def is_difference(self, terms: Sequence[tuple[Sequence[SSAValue], Site]]) -> bool:
         """Whether the products at one add have opposite signs, wherever the minus is written."""
+        if len(terms) != 2:
+            return False
         first, second = (
             site.negates_product
             != (not site.view.absolute and self._has_minus(a) != self._has_minus(b))
@@ -31,8 +35,19 @@ class Differences:
         )
         return first != second
 
-    def feeds_root_or_logarithm(self, add: Operation) -> bool:
-        return add.results[0] in self._must_not_be_negative
+    def may_leave_domain(
+        self, add: Operation, terms: Sequence[tuple[Sequence[SSAValue], Site]]
+    ) -> bool:
+        """Whether it takes a product from a product or a quotient, and feeds a root or a log."""
+        if add.results[0] not in self._must_not_be_negative:
+            return False
+        site = terms[0][1]
+        if len(terms) == 1 and (behind := product_behind(site.other, Signs(), self._flow, divided)):
+            terms = [
+                *terms,
+                (behind.factors, Site(add, 1 - site.side, View(negated=behind.negated))),
+            ]
+        return self.is_difference(terms)
 
     def _has_minus(self, value: SSAValue) -> bool:
         """Whether it is written with a minus: in a negation, a constant or a factor."""
@@ -72,7 +87,7 @@ class Differences:
 
 
 def _sign_sources(op: Operation) -> list[SSAValue]:
-    scaled = tuple(op.operands) if kind_of(op) is Kind.DIV else multiplied(op)
+    scaled = divided(op) or multiplied(op)
     if scaled:
         return [] if scaled[0] is scaled[1] else list(scaled)
     source = minus_operand(op)

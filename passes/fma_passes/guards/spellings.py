@@ -1,5 +1,6 @@
 """Signs and products however they are spelled. A guard need not mind the sign of a zero."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from xdsl.ir import Operation, OpResult, SSAValue
@@ -34,13 +35,22 @@ def multiplied(op: Operation) -> tuple[SSAValue, ...]:
     return factors_of(op) if kind in MULTIPLY_ADDS and uniform_value(op.operands[2]) == 0 else ()
 
 
-def product_behind(value: SSAValue, signs: Signs, flow: ValueFlow) -> SignedProduct | None:
+def divided(op: Operation) -> tuple[SSAValue, ...]:
+    return tuple(op.operands) if kind_of(op) is Kind.DIV else ()
+
+
+def product_behind(
+    value: SSAValue,
+    signs: Signs,
+    flow: ValueFlow,
+    factors_in: Callable[[Operation], tuple[SSAValue, ...]] = multiplied,
+) -> SignedProduct | None:
     """The product that `value` is a copy of, even where none can fuse."""
     negated = False
     for _ in range(_MAX_STEPS):
         value, flips = signs.strip(value)
         op = value.op if type(value) is OpResult else None
-        if op and (factors := multiplied(op)):
+        if op and (factors := factors_in(op)):
             return SignedProduct(factors, negated != flips)
         minus = minus_operand(op) if op else None
         if (source := minus or flow.original_of(value)) is None:

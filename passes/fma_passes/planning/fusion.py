@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import VectorType
@@ -21,7 +22,8 @@ from fma_passes.cost.independent_set import Graph, choose
 from fma_passes.cost.loop_cost import LoopCost
 from fma_passes.cost.targets import Target
 from fma_passes.cost.timing import fastest
-from fma_passes.guards import Guard, guarded_adds
+from fma_passes.guards import Guard, Guards
+from fma_passes.guards.twins import Twins
 from fma_passes.planning.permissions import Permissions
 from fma_passes.planning.plan import Plan
 from fma_passes.planning.reductions import Reductions
@@ -31,6 +33,7 @@ Offers: TypeAlias = dict[Product, list[Site]]
 """For each product, in program order, the sites that it may take."""
 
 USES = ("all", "single", "any")
+_ROUNDS_TO_ALIGN = 3
 _KEPT_ALIVE = "the multiply alive; uses=any fuses regardless"
 
 
@@ -85,6 +88,8 @@ class FusionPlanner:
     def __post_init__(self) -> None:
         self._plan: Plan[Fusion] = Plan(self.limit)
         self._reductions = Reductions(self.permissions.survey)
+        self.guards = Guards(self.permissions.survey, self.guard)
+        self._barred: set[tuple[Operation, int]] = set()
 
     def plan(self) -> Plan[Fusion]:
         survey = self.permissions.survey
@@ -93,18 +98,55 @@ class FusionPlanner:
         for product in map(trace, survey.of_kind(Kind.MUL, Kind.FMULADD)):
             if product.sites:
                 (negations if negated_operand(product.mul) else products).append(product)
-        self.guarded = guarded_adds(survey, products, self.guard)
-        chosen = self._choose(products)
-        # `x * -1` goes with any FMA that can take its sign. Only elsewhere is it a product.
-        taken = {site.add for sites in chosen.values() for site in sites}
-        for negation in negations:
-            negation.sites = [site for site in negation.sites if site.add not in taken]
-        chosen |= self._choose([negation for negation in negations if negation.sites])
+        self.guarded = self.guards.on_adds(products)
+        self.guarded |= {
+            site.add: guard
+            for negation in negations
+            for site in negation.sites
+            if site.add not in self.guarded and (guard := self.guards.on_result(site.add))
+        }
+        twins = self.guards.twins(may_share_a_multiply=self.uses == "any") if products else []
+        chosen = self._choose_all(products, negations)
+        for round_ in count():
+            if not self._align(twins, chosen, round_):
+                break
+            self._plan.refusals.clear()
+            chosen = self._choose_all(products, negations)
         for product in sorted(chosen, key=lambda product: survey.order[product.mul]):
             sites = chosen[product]
             fusion = Fusion(tuple(sites), product.dies_with(sites), tuple(product.chain))
             self._plan.propose(product.mul, fusion, [site.add for site in sites], product.mul)
         return self._plan
+
+    def _choose_all(self, products: list[Product], negations: list[Product]) -> Offers:
+        chosen = self._choose(products)
+        # `x * -1` goes with any FMA that can take its sign. Only elsewhere is it a product.
+        taken = {site.add for sites in chosen.values() for site in sites}
+        left = (replace(n, sites=[s for s in n.sites if s.add not in taken]) for n in negations)
+        return chosen | self._choose([negation for negation in left if negation.sites])
+
+    def _align(self, all_twins: list[Twins], chosen: Offers, round_: int) -> bool:
+        """Rule out what makes twins differ. Returns whether any do, so that a new choice is due.
+
+        At first, twins that took different products are held to the first one's. After that they
+        are guarded. That keeps multiplies alive, which may part other twins, so in the end all are.
+        """
+        fused = {
+            site.add: site
+            for product, sites in (chosen.items() if all_twins else ())
+            if not negated_operand(product.mul)
+            for site in sites
+        }
+        parted = [twins for twins in all_twins if len(set(twins.choices(fused))) > 1]
+        for twins in all_twins if parted and round_ == _ROUNDS_TO_ALIGN else parted:
+            choices = twins.choices(fused)
+            for add, choice in zip(twins.adds, choices, strict=True):
+                if round_ > 0 or None in choices:
+                    self.guarded.setdefault(add, Guard.EQUAL_SUMS)
+                else:
+                    unwanted = fused[add] if choice != choices[0] else fused[add].opposite
+                    self._barred.add((add, unwanted.side))
+        return bool(parted)
 
     def _target(self, product: Product) -> Target | None:
         return self.target_of(self.permissions.survey.function_of(product.mul))
@@ -126,10 +168,14 @@ class FusionPlanner:
             by_add[site.add].append(site)
         for add, (site, *twin) in by_add.items():
             refusal = site_refusal(self.permissions, mul, site)
+            if refusal and refusal.reason is Reason.FLAGS and self.guards.decides(add):
+                refusal = None  # The flag would not help.
             if twin and not refusal:
                 refusal = Remark(Reason.BOTH_OPERANDS, add, mul)
             if not refusal and add in self.guarded:
                 refusal = Remark(Reason.GUARD, add, mul, detail=self.guarded[add])
+            if not refusal and (add, site.side) in self._barred:
+                refusal = Remark(Reason.RIVAL, add, mul)
             if not refusal and not self.contractions and is_contraction(add, mul):
                 refusal = Remark(Reason.CONTRACTION, add, mul)
             if not refusal and add in self._reductions:

@@ -6,8 +6,16 @@ from typing import Generic, TypeVar
 
 from xdsl.ir import Operation
 
-from fma_dialect.permission import CONTRACT, FUSING, NONE, common_flags, has_rounding_mode
-from fma_dialect.vocabulary import Flags
+from fma_dialect.permission import (
+    APPROXIMATING,
+    CONTRACT,
+    FUSING,
+    NONE,
+    common_flags,
+    flags_of,
+    has_rounding_mode,
+)
+from fma_dialect.vocabulary import Flags, Kind, kind_of
 from fma_passes.remarks import Reason, Remark
 
 Step = TypeVar("Step")
@@ -53,6 +61,10 @@ class Plan(Generic[Step]):
         for refusal in self.refusals:
             op, partner = refusal.op, refusal.partner
             if refusal.reason not in _WITHDRAWN or partner is None or op in self.replaced:
+                continue
+            if kind_of(op) is Kind.DIV and _WITHDRAWN[refusal.reason] == FUSING:
+                if flags_of(op) & (FUSING | APPROXIMATING):
+                    taken[op] = FUSING | APPROXIMATING
                 continue
             # An `fmuladd` is its own partner, and needs no flag to fuse.
             is_open = op is partner and not has_rounding_mode(op)

@@ -69,7 +69,12 @@ class RegroupingPlanner:
         self._fusions = fusion.plan()
         self._will_fuse = {site.term for f in self._fusions.steps.values() for site in f.sites}
         self._reductions = Reductions(self._survey)
-        self._guarded = set(fusion.guarded)
+        self._guards = fusion.guards
+        # Twins may be parts of different sums, so regrouping would part them.
+        self._guarded = {
+            *fusion.guarded,
+            *(add for each in fusion.guards.twins() for add in each.adds),
+        }
         if guard != "off":
             self._guarded |= rounding_error_fmas(self._survey)
         self._distributed: set[Operation] = set()
@@ -107,6 +112,9 @@ class RegroupingPlanner:
                 )
                 if takes_product or not self._share_a_loop(add, mul):
                     continue
+                if guard := self._guards.on_result(mul):
+                    refusals.append(Remark(Reason.GUARD, mul, add, detail=guard))
+                    break
                 if not self._guarded.isdisjoint([add, *(site.add for site in trace(mul).sites)]):
                     continue
                 if refusal := self._permissions.refusal(DISTRIBUTING, mul, add):
@@ -123,6 +131,8 @@ class RegroupingPlanner:
 
     def _is_free(self, op: Operation) -> bool:
         if op in self._guarded or op in self._distributed:
+            return False
+        if self._guards.on_result(op):
             return False
         if kind_of(op) not in MULTIPLY_ADDS:
             return True

@@ -8,6 +8,7 @@ from fma_dialect.ir import op_name
 from fma_dialect.permission import CONTRACT, flag_set
 from fma_dialect.vocabulary import Flags, Kind, computation_of, kind_of, meaning_of
 from fma_passes.analysis.constants import uniform_value
+from fma_passes.guards import Guard, Guards
 from fma_passes.planning.permissions import Permissions
 from fma_passes.planning.plan import Plan
 from fma_passes.remarks import OPT_OUTS, Reason, Remark
@@ -69,11 +70,22 @@ def _refusals(sqrt: Operation, user: Operation, permissions: Permissions) -> Ite
             yield refusal
 
 
-def plan_roots(permissions: Permissions, limit: int | None) -> Plan[tuple[Operation, ...]]:
+def plan_roots(
+    permissions: Permissions, guard: str, limit: int | None
+) -> Plan[tuple[Operation, ...]]:
     plan: Plan[tuple[Operation, ...]] = Plan(limit)
+    guards = Guards(permissions.survey, guard)
     for op in permissions.survey.computing(Kind.SQRT, Kind.POW):
         replaced, refusals = decide(op, permissions)
         plan.refusals += refusals
-        if replaced:
-            plan.propose(op, replaced, replaced, op if kind_of(op) is Kind.SQRT else None)
+        sqrt = op if kind_of(op) is Kind.SQRT else None
+        if keeper := next(filter(guards.decides, replaced), None):
+            plan.refusals += (
+                Remark(Reason.GUARD, each, sqrt, detail=Guard.DECISION)
+                if guards.decides(each)
+                else Remark(Reason.OTHER_USE, each, sqrt, keeper, _KEPT_ALIVE)
+                for each in replaced
+            )
+        elif replaced:
+            plan.propose(op, replaced, replaced, sqrt)
     return plan

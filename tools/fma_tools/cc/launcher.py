@@ -9,7 +9,7 @@ from typing import NoReturn
 from fma_tools.cc.driver import ask_driver
 from fma_tools.cc.jobs import Job, obstacle
 from fma_tools.cc.messages import diagnostic, show
-from fma_tools.cc.settings import Settings
+from fma_tools.cc.settings import DEFAULT_PIPELINES, Settings
 from fma_tools.cc.stages import Stages
 from fma_tools.cc.workspace import JobFailed, Workspace
 from fma_tools.command import add_keep_argument, escape_usage_errors, run_command
@@ -65,13 +65,14 @@ def _launch() -> int:
     if not command:
         parser.error("name a compiler, as in 'fma-cc clang -O2 -c file.c'")
     steering = Steering.from_environment()
-    settings = Settings(
-        options.passes or (), options.remarks, read_keep_lists(options.keep), steering
-    )
-    if settings.given_pipelines and not settings.only_fuses:
+    keep, pipelines = read_keep_lists(options.keep), options.passes or ()
+    guards_decisions = False
+    if pipelines and tuple(pipelines) != DEFAULT_PIPELINES:
         from fma_tools.pipeline import parse_passes
 
-        parse_passes(settings.pipelines)  # A typo is an error even where no pass gets to run.
+        passes = parse_passes(pipelines)  # A typo is an error even where no pass gets to run.
+        guards_decisions = any(getattr(each, "guard", "") == "decisions" for each in passes)
+    settings = Settings(pipelines, options.remarks, keep, steering, guards_decisions)
 
     with Workspace() as workspace:
         plan = ask_driver(command, workspace.folder)

@@ -8,7 +8,7 @@ from fma_tools.cc.jobs import Job
 from fma_tools.keep_list import KeepList
 from fma_tools.steering import Steering
 
-_DEFAULT = ("fuse-fma",)
+DEFAULT_PIPELINES = ("fuse-fma",)
 _ALL_THAT_IS_ALLOWED = ("fuse-fma{guard=off target=generic uses=any}",)
 
 
@@ -18,15 +18,18 @@ class Settings:
     remarks: bool
     keep: KeepList
     steering: Steering | None
+    guards_decisions: bool
 
     @property
     def pipelines(self) -> Sequence[str]:
-        return self.given_pipelines or (_ALL_THAT_IS_ALLOWED if self.steering else _DEFAULT)
+        return self.given_pipelines or (
+            _ALL_THAT_IS_ALLOWED if self.steering else DEFAULT_PIPELINES
+        )
 
     @property
     def only_fuses(self) -> bool:
         """Whether the passes do no more than choose among the back end's own fusions."""
-        return tuple(self.pipelines) == _DEFAULT
+        return tuple(self.pipelines) == DEFAULT_PIPELINES
 
     @cached_property
     def all_kept(self) -> KeepList:
@@ -34,7 +37,7 @@ class Settings:
 
     @property
     def opts_out_early(self) -> bool:
-        return bool(self.keep or self.steering)
+        return bool(self.keep or self.steering or self.guards_decisions)
 
     @property
     def needs_lines(self) -> bool:

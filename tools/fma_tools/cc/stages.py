@@ -73,9 +73,14 @@ class Stages:
         ir = self._workspace.path("unoptimised.ll")
         self._step(job.to_ir(str(ir), optimise=False))
         text = _read_ir(ir)
-        if self._names_a_source(text) and (edited := self._compilation(text).text()) != text:
-            ir.write_bytes(encode(edited))
-            return job.reading_ir(str(ir))
+        guards = self._settings.guards_decisions and ".fmuladd." in text
+        if guards or self._names_a_source(text):
+            step = self._compilation(text)
+            if guards:
+                step.keep_decisions()
+            if (edited := step.text()) != text:
+                ir.write_bytes(encode(edited))
+                return job.reading_ir(str(ir))
         self._messages = ""  # Only a job that starts from the source gives the compiler's own code.
         return job
 

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 from xdsl.dialects.builtin import UnitAttr
 
+from fma_dialect import PRECISE
 from fma_dialect.ir import walk
 from fma_dialect.permission import CONTRACT, OPTIMISED, flags_of
 from fma_dialect.vocabulary import Kind, kind_of
 from fma_dialect.vocabulary.llvm import FLOATS
 from fma_passes import LowerFmaPass
+from fma_passes.analysis.survey import Survey
+from fma_passes.guards import Guards
 from fma_tools.keep_list import KeepList, Site
 from fma_tools.keeping import Sites
 from fma_tools.llvm_ir.document import LlvmDocument, with_any_arithmetic, with_float_work
@@ -31,7 +34,7 @@ class Compilation:
         *,
         all_sites: bool,
     ) -> None:
-        self._keep, self._prefix_maps = keep, prefix_maps
+        self._has_marks, self._prefix_maps = bool(keep), prefix_maps
         choose = with_any_arithmetic if all_sites else with_float_work
         self._document = LlvmDocument(Source(name, text), choose)
         self._warnings = [(name, message) for _, message in self._document.warnings]
@@ -57,6 +60,12 @@ class Compilation:
             )
         ]
 
+    def keep_decisions(self) -> None:
+        survey = Survey(self._document.module)
+        for op in filter(Guards(survey, "decisions").decides, survey.of_kind(Kind.FMULADD)):
+            op.attributes[PRECISE] = UnitAttr()
+            self._has_marks = True
+
     def warn_of_unmatched(self, keep: KeepList) -> None:
         self._source_sites().warn_of_unmatched(keep)
 
@@ -76,7 +85,7 @@ class Compilation:
             self._close_decisions()
 
     def text(self) -> str:
-        if self._keep:
+        if self._has_marks:
             run_pass(LowerFmaPass(), self._document)
         return self._document.text()
 

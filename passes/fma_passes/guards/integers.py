@@ -1,0 +1,112 @@
+"""Sums that are cut to a whole number.
+
+`0.95*20 - 14` is 5 when the product is rounded first. Fused, it falls just short, and becomes 4.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+
+from fma_dialect.ir import is_float, is_integer
+from fma_dialect.vocabulary import Kind, computation_of, defined_by, kind_of, reducing_iterators
+from fma_passes.analysis.constants import uniform_value
+from fma_passes.analysis.loops import Loop
+from fma_passes.analysis.sums import MULTIPLY_ADDS
+from fma_passes.analysis.survey import Survey
+from fma_passes.analysis.value_flow import Node, ValueFlow
+
+_PASS_ON_ALL = (Kind.ADD, Kind.SUB, Kind.NEG, Kind.ABS, Kind.MAX, Kind.MIN)
+
+
+def cut_to_integers(survey: Survey, flow: ValueFlow) -> set[SSAValue]:
+    """The values that reach a conversion or a floor through adds, constant scales and clamps.
+
+    The search does not go back into a loop, or into its earlier iterations: a long sum is
+    rounded so often that nobody relies on its last bit.
+    """
+    cuts = survey.computing(Kind.ROUND)
+    cuts += (op for op in survey.of_kind(Kind.CONVERT) if any(map(is_integer, op.results)))
+    pending = [v for op in cuts for v in op.operands[:1] if is_float(v) and _sees(survey, op, v)]
+    memory = _Memory(survey, flow)
+    found: set[SSAValue] = set()
+    while pending:
+        if (value := pending.pop()) in found:
+            continue
+        found.add(value)
+        owner = value.owner
+        reader = owner if isinstance(owner, Operation) else owner.first_op
+        if reader is None or reader.parent not in survey.places:
+            continue
+        sources: list[Node] = [*flow.sources(value), *_terms(value)]
+        for source in sources:
+            if not isinstance(source, SSAValue):
+                pending += memory.take(source, survey.places[reader.parent].loop)
+            elif _is_parameter(survey, value) or _reaches(survey, source, value, reader):
+                pending.append(source)
+    return found
+
+
+def _is_constant(value: SSAValue) -> bool:
+    return uniform_value(value) is not None or defined_by(value, Kind.CONSTANT) is not None
+
+
+def _terms(value: SSAValue) -> Iterator[SSAValue]:
+    if not isinstance(value, OpResult):
+        return
+    operands = list(value.op.operands)
+    kind, function = computation_of(value.op)
+    if kind in _PASS_ON_ALL or function == "clampf":
+        yield from operands
+    elif kind is Kind.DIV and _is_constant(operands[1]):
+        yield operands[0]
+    elif kind is Kind.MUL or kind in MULTIPLY_ADDS:
+        yield from operands if any(map(_is_constant, operands[:2])) else operands[2:]
+
+
+def _is_parameter(survey: Survey, value: SSAValue) -> bool:
+    block = value.owner
+    function = survey.places[block].function if isinstance(block, Block) else None
+    return function is not None and function.regions[0].first_block is block
+
+
+def _repeating(loop: Loop | None) -> Loop | None:
+    """An elementwise op that reduces nothing is no more a loop than an op on tensors is."""
+    while loop and loop.op and kind_of(loop.op) is Kind.ELEMENTWISE:
+        if any(reducing_iterators(loop.op)) or not reducing_iterators(loop.op):
+            break
+        loop = loop.parent
+    return loop
+
+
+def _sees(survey: Survey, reader: Operation, value: SSAValue) -> bool:
+    """Whether `value` is from outside any loop that `reader` is outside of."""
+    loop = _repeating(survey.loop_of(value))
+    return loop is None or not survey.is_outside(reader.parent, loop)
+
+
+def _reaches(survey: Survey, source: SSAValue, value: SSAValue, reader: Operation) -> bool:
+    if isinstance(value.owner, Block) and survey.is_carried(source, value):
+        return False
+    return _sees(survey, reader, source)
+
+
+class _Memory:
+    """Hands out what was stored in a buffer, or returned by a function, each value once."""
+
+    def __init__(self, survey: Survey, flow: ValueFlow) -> None:
+        self._survey, self._flow = survey, flow
+        self._left: dict[Node, dict[Loop | None, list[SSAValue]]] = {}
+
+    def take(self, node: Node, loop: Loop | None) -> list[SSAValue]:
+        """Those that are computed in `loop` or outside it."""
+        if node not in self._left:
+            self._left[node] = defaultdict(list)
+            for value in self._flow.sources(node):
+                if isinstance(value, SSAValue):
+                    self._left[node][_repeating(self._survey.loop_of(value))].append(value)
+        found = self._left[node].pop(None, [])
+        while loop is not None:
+            found += self._left[node].pop(loop, ())
+            loop = loop.parent
+        return found

@@ -1,0 +1,131 @@
+"""Which flags must come off which ops, for the opt-outs to hold once their marks are gone.
+
+Later tools inline calls, merge loops and forward stores. So the ops on each side of a fence are
+found by following its value, however far apart they stand now.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+
+from fma_dialect import PRECISE, FenceOp
+from fma_dialect.ir import children, op_name
+from fma_dialect.permission import APPROXIMATING, FAST, FUSING, NONE, flags_of, is_precise
+from fma_dialect.vocabulary import Flags, Kind, is_function, kind_of, may_fuse_inside
+from fma_passes.analysis.products import exact_source
+from fma_passes.analysis.survey import Survey
+from fma_passes.analysis.value_flow import Node, ValueFlow
+from fma_passes.planning.plan import Plan
+from fma_passes.remarks import Reason, Remark
+
+_INSIDE = (
+    "fma.precise cannot reach inside {}, so a back end may fuse there; lower the op to loops "
+    "before lower-fma, as convert-linalg-to-loops does"
+)
+_OUT_OF_SIGHT = (
+    "neither the op before this fence nor the one after it is in reach, so they may fuse; "
+    "inline the function, or lower named ops to loops, before lower-fma"
+)
+
+
+class Lowering(NamedTuple):
+    flags: Flags
+    """Those to take off."""
+    is_precise: bool
+    is_fence: bool
+
+
+def plan_lowering(survey: Survey) -> Plan[Lowering]:
+    plan: Plan[Lowering] = Plan()
+    fences = {op: None for op in survey.of_kind(Kind.FENCE) if op_name(op) == FenceOp.name}
+    precise = _precise_ops(survey)
+    taken: dict[Operation, Flags] = defaultdict(lambda: NONE, dict.fromkeys(precise, FAST))
+    for op in filter(may_fuse_inside, precise):
+        plan.refusals.append(Remark(Reason.NOT_HELD, op, detail=_INSIDE.format(op_name(op))))
+    barriers = [*fences, *(op for op in precise if exact_source(op) is not None)]
+    # InstCombine may build a multiply anew, with the flags of the op that reads it.
+    products = [op for op in precise if kind_of(op) in (Kind.MUL, Kind.SQRT)]
+    if barriers or products:
+        ways = _Ways(ValueFlow(survey))
+        behind = _closure((op.results[0] for op in barriers), ways.back)
+        ahead = _closure((op.results[0] for op in barriers + products), ways.forth)
+        neighbours = [v.op for v in behind if isinstance(v, OpResult)]
+        neighbours += (use.operation for v in ahead if isinstance(v, SSAValue) for use in v.uses)
+        for op in neighbours:
+            if op in survey.order and flags_of(op):
+                is_root = kind_of(op) in (Kind.DIV, Kind.SQRT)
+                taken[op] |= FUSING | APPROXIMATING if is_root else FUSING
+        from_unseen = _closure(filter(_comes_from_unseen, behind), ways.forth)
+        to_unseen = _closure(filter(_goes_to_unseen, ahead), ways.back)
+        for fence in fences:
+            if fence.results[0] in from_unseen and fence.results[0] in to_unseen:
+                plan.refusals.append(Remark(Reason.NOT_HELD, fence, detail=_OUT_OF_SIGHT))
+    for op in (*taken, *fences):
+        plan.steps[op] = Lowering(taken.get(op, NONE), op in precise, op in fences)
+    return plan
+
+
+def _precise_ops(survey: Survey) -> dict[Operation, None]:
+    root = next(iter(survey.order))
+    found = {root: None} if is_precise(root) else {}
+    for op in survey.order:
+        if PRECISE in op.attributes or (found and op.parent_op() in found):
+            found[op] = None
+    return found
+
+
+class _Ways:
+    """One step along a value's way, through all that does not round it."""
+
+    def __init__(self, flow: ValueFlow) -> None:
+        self._flow = flow
+
+    def back(self, node: Node) -> list[Node]:
+        source = exact_source(node.op) if isinstance(node, OpResult) else None
+        return [*self._flow.sources(node), *([source] if source else [])]
+
+    def forth(self, node: Node) -> list[Node]:
+        users = (use.operation for use in node.uses) if isinstance(node, SSAValue) else ()
+        exact = (user.results[0] for user in users if exact_source(user) is node)
+        return [*self._flow.targets(node), *exact]
+
+
+def _closure(starts: Iterable[Node], step: Callable[[Node], list[Node]]) -> dict[Node, None]:
+    found: dict[Node, None] = {}
+    pending = list(starts)
+    while pending:
+        if (node := pending.pop()) not in found:
+            found[node] = None
+            pending += step(node)
+    return found
+
+
+def _is_public(function: Operation | None) -> bool:
+    if function is None or not is_function(function):
+        return False
+    return function.get_attr_or_prop("sym_visibility") != StringAttr("private")
+
+
+def _has_hidden_flags(op: Operation) -> bool:
+    return kind_of(op) is Kind.NAMED and any(flags_of(each) & FUSING for each in children(op))
+
+
+def _comes_from_unseen(node: Node) -> bool:
+    if isinstance(node, OpResult):
+        return _has_hidden_flags(node.op)
+    block = node.owner if isinstance(node, SSAValue) else None
+    return isinstance(block, Block) and block.prev_block is None and _is_public(block.parent_op())
+
+
+def _goes_to_unseen(node: Node) -> bool:
+    return isinstance(node, SSAValue) and any(_unseen_readers(node))
+
+
+def _unseen_readers(value: SSAValue) -> Iterator[Operation]:
+    for user in (use.operation for use in value.uses):
+        is_returned = kind_of(user) is Kind.RETURN and _is_public(user.parent_op())
+        if is_returned or _has_hidden_flags(user):
+            yield user
