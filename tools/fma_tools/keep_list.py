@@ -1,21 +1,26 @@
 """Keep lists: the places in the source that are to stay unfused."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from fma_tools.text.files import STDIO, decode, read_bytes
+from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError, Position, Source
 
 _NUMBER = r"[1-9][0-9]{0,8}"
 _ENTRY = re.compile(
-    rf"(?P<path>(?:(?!\s#)[^\0])*?[^\s\0])(?<!:)(?<!:0):(?P<line>{_NUMBER})"
-    rf"(?::(?P<column>{_NUMBER}))?\s*+(?:#.*)?"
+    r'(?:(?P<quoted>"(?:[^"\\]|\\.)++")|(?P<plain>[^"#\s](?:(?!\s#).)*?))'
+    rf":(?P<line>{_NUMBER})(?::(?P<column>{_NUMBER}))?\s*+(?:#.*)?"
 )
-_MAX_ENTRY_LENGTH = 8192
+# What is left of a slip such as `a.c:3:4:5`, `a.c:0:4` or `a.c :3`, which is no path.
+_BAD_END = re.compile(r"(?:\s|:\s*+[-+]?\d*+)\Z")
+_MAX_PATH_BYTES = 4096
 
 
 class Site(NamedTuple):
@@ -26,18 +31,31 @@ class Site(NamedTuple):
     line: int
     column: int = 0
 
+    def spelled(self, folder: str) -> str:
+        """As a compiler would give it that runs in `folder`."""
+        return self._relative_path(folder) + self._numbers()
+
     def entry(self, folder: str) -> str:
         """As a keep list in `folder` gives it."""
-        path = self.path
-        if os.path.isabs(path):
-            path = os.path.relpath(path, os.path.realpath(folder))
-        prefix = "./" if path[0] == "#" or path[0].isspace() else ""
-        return f"{prefix}{path}:{self.line}" + (f":{self.column}" if self.column else "")
+        path = self._relative_path(folder)
+        plain = path + self._numbers()
+        if path.isprintable() and _parse(plain) == self._replace(path=path):
+            return plain
+        return json.dumps(path) + self._numbers()
+
+    def _relative_path(self, folder: str) -> str:
+        """One that is far away, as a system header is, does not move with the project."""
+        folder = os.path.realpath(folder)
+        is_near = os.path.isabs(self.path) and os.path.commonpath((self.path, folder)) != "/"
+        return os.path.relpath(self.path, folder) if is_near else self.path
+
+    def _numbers(self) -> str:
+        return f":{self.line}" + (f":{self.column}" if self.column else "")
 
 
 class Entry(NamedTuple):
     sites: tuple[Site, ...]
-    """A path that leads to no file also matches a source location that is spelled alike."""
+    """The place that it leads to, then as it is spelled, for a source that cannot be found."""
     position: Position
 
 
@@ -50,23 +68,51 @@ class KeepList:
         return self.everything or bool(self.entries)
 
     @cached_property
-    def _sites(self) -> frozenset[Site]:
-        return frozenset(site for entry in self.entries for site in entry.sites)
-
-    @cached_property
-    def paths(self) -> frozenset[str]:
-        return frozenset(site.path for site in self._sites)
+    def _columns(self) -> dict[tuple[str, int], set[int]]:
+        return _by_line(site for entry in self.entries for site in entry.sites)
 
     def __contains__(self, site: Site) -> bool:
-        return self.everything or not self._sites.isdisjoint((site, site._replace(column=0)))
+        return self.everything or _overlaps(site, self._columns)
 
-    def unmatched(self, seen: Iterable[Site], paths: Iterable[str]) -> Iterator[Entry]:
-        """The entries for these files that match none of the sites."""
-        found = {each for site in seen for each in (site, site._replace(column=0))}
+    def names(self, paths: Iterable[str]) -> bool:
+        """Whether an entry is for one of these files, or seems meant to be."""
         files = set(paths)
+        return any(path in files for path, _ in self._columns) or any(self._astray(files))
+
+    def complaints(self, seen: Iterable[Site], paths: set[str]) -> list[tuple[Position, str]]:
+        """About the entries for these files that match none of the sites."""
+        columns, found = _by_line(seen), []
+        astray = set(self._astray(paths))
         for entry in self.entries:
-            if found.isdisjoint(entry.sites) and any(site.path in files for site in entry.sites):
+            if any(_overlaps(site, columns) for site in entry.sites):
+                continue
+            if any(site.path in paths for site in entry.sites):
+                message = "this entry matches no multiply, add or divide; has its line moved?"
+                found.append((entry.position, message))
+            elif entry in astray:
+                message = f"there is no file '{printable(entry.sites[0].path)}'"
+                found.append((entry.position, f"{message}; a path starts at the list's folder"))
+        return found
+
+    def _astray(self, paths: Iterable[str]) -> Iterator[Entry]:
+        """The entries that have the name of one of these files, but lead to none."""
+        names = {os.path.basename(path) for path in paths if os.path.isfile(path)}
+        for entry in self.entries:
+            if os.path.basename(path := entry.sites[0].path) in names and not os.path.exists(path):
                 yield entry
+
+
+def _by_line(sites: Iterable[Site]) -> dict[tuple[str, int], set[int]]:
+    columns: dict[tuple[str, int], set[int]] = {}
+    for path, line, column in sites:
+        columns.setdefault((path, line), set()).add(column)
+    return columns
+
+
+def _overlaps(site: Site, columns: dict[tuple[str, int], set[int]]) -> bool:
+    """Either side may lack a column: the entry, or the op, as under -gno-column-info."""
+    found = columns.get((site.path, site.line))
+    return found is not None and (not site.column or not found.isdisjoint((0, site.column)))
 
 
 def read_keep_lists(paths: Sequence[str]) -> KeepList:
@@ -76,19 +122,34 @@ def read_keep_lists(paths: Sequence[str]) -> KeepList:
     return KeepList([entry for source in sources for entry in entries_of(source)])
 
 
+def folder_of(list_path: str) -> str:
+    """Where its paths start. A link is followed, and a pipe has no folder but the current one."""
+    is_pipe = os.path.exists(list_path) and not os.path.isfile(list_path)
+    return os.getcwd() if is_pipe else os.path.dirname(os.path.realpath(list_path))
+
+
 def entries_of(source: Source) -> Iterator[Entry]:
-    folder = os.path.dirname(source.name)
-    for line in re.finditer(r"[^\s].*", source.text):
+    folder = folder_of(source.name)
+    for line in re.finditer(r"\S.*", source.text):
         if line[0].startswith("#"):
             continue
-        match = _ENTRY.fullmatch(line[0][:_MAX_ENTRY_LENGTH])
-        if match is None:
+        if (site := _parse(line[0])) is None:
             expected = "expected 'path:line' or 'path:line:column', with numbers from 1"
             raise source.error(line.start(), expected)
-        paths = [os.path.realpath(os.path.join(folder, match["path"]))]
-        paths += [] if os.path.exists(paths[0]) else [os.path.normpath(match["path"])]
-        numbers = int(match["line"]), int(match["column"] or 0)
-        yield Entry(tuple(Site(path, *numbers) for path in paths), source.position(line.start()))
+        paths = os.path.realpath(os.path.join(folder, site.path)), os.path.normpath(site.path)
+        sites = tuple(site._replace(path=path) for path in paths)
+        yield Entry(sites, source.position(line.start()))
+
+
+def _parse(line: str) -> Site | None:
+    match = _ENTRY.fullmatch(line)
+    if match is None or _BAD_END.search(match["plain"] or ""):
+        return None
+    with suppress(ValueError):
+        path = match["plain"] or json.loads(match["quoted"])
+        if b"\0" not in (name := os.fsencode(path)) and len(name) <= _MAX_PATH_BYTES:
+            return Site(path, int(match["line"]), int(match["column"] or 0))
+    return None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Marking the sites of a keep list as `fma.precise`."""
 
-import os
 from collections.abc import Iterable, Sequence
 
 from xdsl.dialects.builtin import UnitAttr
@@ -11,6 +10,9 @@ from fma_dialect.ir import children
 from fma_dialect.vocabulary import ROUNDING, Kind, kind_of
 from fma_tools.document import Document
 from fma_tools.keep_list import KeepList, Site, SourceFinder
+from fma_tools.mlir.document import MlirDocument
+from fma_tools.mlir.own_places import own_places
+from fma_tools.text.source import Position
 
 
 class Sites:
@@ -26,43 +28,60 @@ class Sites:
         """An op with no source location has its place in the input, unless `in_source_only`."""
         self._document = document
         self._finder = SourceFinder((document.source_folder, ""), prefix_maps)
-        inputs = SourceFinder(("",))
-        self.of_op: dict[Operation, Site] = {}
+        self._inputs = SourceFinder(("",))
+        self.of_op: dict[Operation, list[Site]] = {}
+        """An op that was merged from several has the site of each."""
         self._placeless: list[Operation] = []
         for op in _rounding_ops(document.module):
-            if places := document.source_places(op):
-                self.of_op[op] = Site(self._finder.path(places[0].file), *places[0][1:])
+            if places := _own_places(document, op):
+                self.of_op[op] = [Site(self._finder.path(file), *rest) for file, *rest in places]
             elif in_source_only:
                 self._placeless.append(op)
             else:
                 file, line, column = document.position(op)
-                self.of_op[op] = Site(inputs.path(file), line, column)
+                self.of_op[op] = [Site(self._inputs.path(file), line, column)]
 
     def mark(self, keep: KeepList) -> None:
-        kept = [op for op, site in self.of_op.items() if site in keep]
+        kept = [op for op, sites in self.of_op.items() if any(site in keep for site in sites)]
         for op in kept + (self._placeless if keep.everything else []):
             op.attributes[PRECISE] = UnitAttr()
 
     def to_bisect(self, keep: KeepList) -> list[Site]:
         """Each rewrite replaces an op that is no multiply or root, so those are enough to try."""
-        ops = (op for op in self.of_op if kind_of(op) not in (Kind.MUL, Kind.SQRT, Kind.NAMED))
-        return [self.of_op[op] for op in ops if self.of_op[op] not in keep]
+        return [
+            sites[0]
+            for op, sites in self.of_op.items()
+            if kind_of(op) not in (Kind.MUL, Kind.SQRT, Kind.NAMED)
+            and not any(site in keep for site in sites)
+        ]
 
-    def warn_of_unmatched(self, keep: KeepList) -> None:
-        """A header's entries are left out, since each file uses only a part of a header."""
+    def main_files(self) -> set[str]:
+        """Headers are left out, since each file uses only a part of a header."""
         document = self._document
-        paths = [os.path.realpath(document.source.name)]
-        paths += map(self._finder.path, document.main_sources(self.of_op))
-        message = "this entry matches no multiply, add or divide; has its line moved?"
-        unmatched = keep.unmatched(self.of_op.values(), paths)
-        document.warnings += ((entry.position, message) for entry in unmatched)
+        if isinstance(document, MlirDocument):
+            files = {site.path for sites in self.of_op.values() for site in sites}
+        else:
+            files = set(map(self._finder.path, document.main_sources(self.of_op)))
+        return files | {self._inputs.path(document.source.name)}
+
+
+def unmatched(keep: KeepList, parts: Sequence[Sites]) -> list[tuple[Position, str]]:
+    """A warning for each entry that is meant for an input, and matches none of its parts."""
+    seen = (site for part in parts for sites in part.of_op.values() for site in sites)
+    return keep.complaints(seen, {path for part in parts for path in part.main_files()})
 
 
 def apply_keep_list(document: Document, keep: KeepList) -> None:
     if keep:
         sites = Sites(document)
         sites.mark(keep)
-        sites.warn_of_unmatched(keep)
+        document.warnings += unmatched(keep, [sites])
+
+
+def _own_places(document: Document, op: Operation) -> list[Position]:
+    if isinstance(document, MlirDocument):
+        return own_places(op.location, document.layout)
+    return document.source_places(op)[:1]
 
 
 def _rounding_ops(module: Operation) -> Iterable[Operation]:

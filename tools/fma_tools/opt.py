@@ -23,7 +23,7 @@ from fma_tools.command import (
 from fma_tools.document import Document
 from fma_tools.foreign import as_in_xdsl_opt, check_for_target, errors_reported
 from fma_tools.keep_list import read_keep_lists
-from fma_tools.keeping import Sites
+from fma_tools.keeping import Sites, unmatched
 from fma_tools.mlir.document import MlirDocument
 from fma_tools.mlir.lexer import STRING, SUFFIX_ID
 from fma_tools.mlir.reader import Reader, SyntaxFault
@@ -88,8 +88,12 @@ class FmaOptMain(xDSLOptMain):
             check_output(
                 args.remarks_file, inputs=[self.input, *args.keep], outputs=[self.destination]
             )
+        self.steering = Steering.from_environment()
+        if self.steering:
+            self.steering.report(None)  # We were reached, even if the arguments are bad.
         self.passes = parse_passes(args.passes)
-        self.keep, self.steering = read_keep_lists(args.keep), Steering.from_environment()
+        self.keep = read_keep_lists(args.keep)
+        self.sites: list[Sites] = []
         self.log = RemarkLog() if args.remarks or args.remarks_file or args.stats else None
 
     def main(self) -> int:
@@ -106,7 +110,7 @@ class FmaOptMain(xDSLOptMain):
             find_positions=bool(self.log or self.keep or self.steering),
         )
         whole = load(self.input)
-        chunks = whole.chunks() if args.split_input_file and type(whole) is Source else [whole]
+        chunks = [*whole.chunks()] if args.split_input_file and type(whole) is Source else [whole]
         outputs, failed, any_succeeded = [], False, False
         for chunk in chunks:
             try:
@@ -120,6 +124,8 @@ class FmaOptMain(xDSLOptMain):
                 else:
                     print(error, file=sys.stderr)
                     failed = True
+        if len(self.sites) == len(chunks):
+            self._warn_of_unmatched()
         self._report_remarks()
         if not failed or is_stdout(self.destination):
             write_bytes(self.destination, b"// -----\n".join(outputs))
@@ -162,11 +168,14 @@ class FmaOptMain(xDSLOptMain):
         return document
 
     def _keep(self, document: Document) -> None:
-        sites = Sites(document)
-        sites.warn_of_unmatched(self.keep)
+        self.sites.append(sites := Sites(document))
         sites.mark(self.steering.added_to(self.keep) if self.steering else self.keep)
         if self.steering:
             self.steering.report(document.source.name, sites.to_bisect(self.keep))
+
+    def _warn_of_unmatched(self) -> None:
+        for place, message in unmatched(self.keep, self.sites):
+            print(f"{place}: warning: {message}", file=sys.stderr)
 
     def _emit(self, document: Document) -> bytes:
         args = self.args

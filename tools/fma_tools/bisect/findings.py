@@ -5,33 +5,32 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from fma_tools.keep_list import KeepList, Site, entries_of
+from fma_tools.keep_list import KeepList, Site, entries_of, folder_of
 from fma_tools.text.files import decode, encode, read_bytes, write_bytes
 from fma_tools.text.printable import masked, printable
 from fma_tools.text.source import InputError
 
 _MAX_COLUMNS = 200
-_IN_C = (
-    "put `#pragma STDC FP_CONTRACT OFF` first in the braces around it; under -ffp-contract=fast,\n"
-    "  or with gcc, give the product to a `volatile` variable first"
-)
+_VOLATILE = "give the product to a `volatile` variable first"
 _ADVICE = {
-    r"\.(f|for|ftn|f\d\d)": "give the product to a `volatile` variable first; "
-    "parentheses do not stop Flang",
+    r"\.(f|for|ftn|f\d\d)": f"{_VOLATILE};\n  parentheses do not stop Flang",
     r"\.(mlir|fir|ttir|ttgir)": "put `{fma.precise}` on the op, and run `lower-fma` last",
     r"\.ll": "write it as an `fmul` and an `fadd` without `contract`",
-    r"\.(c|h|cc|hh|[chit]pp|[ch]xx|c\+\+|inc|inl|tcc|m|mm)|": _IN_C,
+    r"\.(c|h|cc|hh|[chit]pp|[ch]xx|c\+\+|inc|inl|tcc|m|mm)|": (
+        "put `#pragma STDC FP_CONTRACT OFF` first in the braces around it;\n"
+        f"  under -ffp-contract=fast, or with gcc, {_VOLATILE}"
+    ),
+    r".*": "have its compiler put `fma.precise` on the op, or leave `contract` off it",
 }
 
 
 def described(sites: Sequence[Site]) -> Iterator[str]:
     for site in sites:
-        yield printable(site.entry("."))
+        yield printable(site.spelled("."))
         if (line := _source_line(site)) is not None:
             yield f"  {masked(line[:_MAX_COLUMNS])}"
-            before = encode(line)[: site.column - 1].decode(
-                errors="replace"
-            )  # Columns count bytes.
+            # Columns count bytes.
+            before = encode(line)[: site.column - 1].decode(errors="replace")
             if site.column and len(before) < _MAX_COLUMNS:
                 yield "  " + re.sub(r"[^\t]", " ", before) + "^"
 
@@ -44,10 +43,10 @@ def _source_line(site: Site) -> str | None:
 
 
 def advice(sites: Sequence[Site]) -> Iterator[str]:
-    suffixes = {os.path.splitext(site.path)[1].lower() for site in sites}
-    for pattern, text in _ADVICE.items():
-        if any(re.fullmatch(pattern, suffix) for suffix in suffixes):
-            yield f"To mend one in the source, {text}."
+    suffixes = (os.path.splitext(site.path)[1].lower() for site in sites)
+    kinds = (next(each for each in _ADVICE if re.fullmatch(each, suffix)) for suffix in suffixes)
+    for kind in dict.fromkeys(kinds):
+        yield f"To mend one in the source, {_ADVICE[kind]}."
 
 
 def existing_list(path: str) -> tuple[bytes, KeepList]:
@@ -58,9 +57,9 @@ def existing_list(path: str) -> tuple[bytes, KeepList]:
 def add_to_list(path: str, sites: Sequence[Site]) -> None:
     data, keep = existing_list(path)
     newline = "\r\n" if b"\r\n" in data else "\n"
-    lines = [site.entry(os.path.dirname(path) or ".") for site in sites if site not in keep]
+    lines = [site.entry(folder_of(path)) for site in sites if site not in keep]
     if not data:
         lines.insert(0, "# These sites stay unfused under --keep.")
-    elif not data.endswith(b"\n"):
+    elif lines and not data.endswith(b"\n"):
         lines.insert(0, "")
     write_bytes(path, data + encode("".join(line + newline for line in lines)))

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import shlex
 import signal
 import sys
@@ -48,22 +49,23 @@ class _Hunt:
 
     def guilty_sites(self) -> list[Site]:
         fused = self._run((), "everything fused")
+        if fused.status is None and not fused.sources:
+            raise self._error("the command timed out before it compiled anything.")
         if not fused.reports:
             raise self._error(
-                "the command never reached fma-cc or fma-opt.\n"
-                f'Build through them, as with CC="fma-cc clang". {_REBUILD}'
+                "the command never reached fma-cc or fma-opt: it builds without them, or did not "
+                f'rebuild.\nBuild through them, as with CC="fma-cc clang".\n{_REBUILD}'
             )
         if not fused.sources:
-            raise self._error(f"the command did not rebuild: it compiled nothing.\n{_REBUILD}")
+            cause = "" if fused.passed else ", or its build is broken"
+            raise self._error(
+                f"the command did not rebuild{cause}: it compiled nothing.\n{_REBUILD}"
+            )
         if fused.passed:
             raise _NoVerdict(self._why_it_passes(fused))
         unfused = self._run(None, "nothing fused")
         if not unfused.passed:
-            raise _NoVerdict(
-                "The command fails with nothing fused too. So the build is broken, or the fault "
-                "has another cause,\nor the test needs fusion, or fused code is built without "
-                f"fma-cc. Its output is in {unfused.output}"
-            )
+            raise _NoVerdict(f"{self._why_it_fails(unfused)}\n{unfused.about_output()}")
         sites = sorted(fused.sites | unfused.sites)
         self.search = Search(sites, lambda kept: self._passes(kept, len(sites)))
         try:
@@ -76,7 +78,8 @@ class _Hunt:
         except NoCure:
             raise _NoVerdict(
                 "The command passed with nothing fused, but not with every known site unfused.\n"
-                "So the test is flaky, or the guilty code has no source line."
+                "So the test is flaky, or the guilty code has no source line, or is in a file "
+                "that has a new name in each run."
             ) from None
 
     def _why_it_passes(self, fused: Run) -> str:
@@ -91,8 +94,21 @@ class _Hunt:
             "If the test fails under gcc, which fuses across statements, add -ffp-contract=fast."
         )
 
+    def _why_it_fails(self, unfused: Run) -> str:
+        if unfused.status is None:
+            return (
+                "The command fails with nothing fused too: it timed out.\n"
+                "--timeout must leave time for the build, which is slower here than it usually is."
+            )
+        return (
+            "The command fails with nothing fused too. So the build is broken, or the fault has "
+            "another cause,\nor the test needs fusion, or code is fused out of our reach: built "
+            "without fma-cc,\nor after a pipeline of fma-opt that does not end in lower-fma."
+        )
+
     def _passes(self, kept: Collection[Site], total: int) -> bool:
-        return self._run(kept, f"{len(kept)} of {_counted(total, 'site')} unfused").passed
+        aim = ", to confirm" if self.search and self.search.is_confirming else ""
+        return self._run(kept, f"{len(kept)} of {_counted(total, 'site')} unfused{aim}").passed
 
     def _run(self, kept: Collection[Site] | None, title: str) -> Run:
         number = len(self.runs) + 1
@@ -112,17 +128,19 @@ class _Hunt:
         return done
 
     def _check_rebuilt(self, done: Run) -> None:
-        """A failing build may stop early. A generated source may have a new name in each run."""
-        first = self.runs[0]
-        missing = {site.path for site in first.sites} - {site.path for site in done.sites}
-        missing = {path for path in missing if Path(path).exists()}
-        if done.status is not None and first.sources and not done.sources:
+        if done.status is None or len(self.runs) == 1:
+            return
+        if not done.sources:
             raise self._error(f"the command did not rebuild.\n{_REBUILD}")
-        if missing and (done.passed or len(self.runs) == 2) and first.sources - done.sources:
-            raise self._error(f"the command did not rebuild {min(missing)}.\n{_REBUILD}")
+        if not done.passed and len(self.runs) > 2:
+            return  # It may have stopped at the first test that failed.
+        for earlier in self.runs[:2]:
+            if stale := done.left_out(earlier):
+                name = printable(os.path.relpath(min(stale)))
+                raise self._error(f"the command did not rebuild {name}.\n{_REBUILD}")
 
     def _error(self, message: str) -> InputError:
-        return InputError(f"fma-bisect: error: {message}\nIts output is in {self.runs[-1].output}")
+        return InputError(f"fma-bisect: error: {message}\n{self.runs[-1].about_output()}")
 
     def say_what_is_known(self) -> None:
         if self.search is None:
@@ -134,7 +152,7 @@ class _Hunt:
             _say("\n".join(["These must stay unfused:", *findings.described(found)]))
         if suspects:
             _say(f"Any other is among {_counted(len(suspects), 'site')}:")
-            shown = [site.entry(".") for site in suspects[-_MAX_SUSPECTS_SHOWN:]]
+            shown = [printable(site.spelled(".")) for site in suspects[-_MAX_SUSPECTS_SHOWN:]]
             _say("\n".join(["...", *shown] if len(suspects) > len(shown) else shown))
 
 
@@ -195,7 +213,7 @@ def _work() -> int:
         findings.add_to_list(args.keep, sites)
         print(printable(f"Or build with the keep list: --keep {shlex.quote(args.keep)}"))
     else:
-        print("Or run this again with -o FILE, and build with --keep FILE.")
+        print("Or put the places in a keep list, as -o FILE does, and build with --keep FILE.")
     return 0
 
 

@@ -1,19 +1,20 @@
 """Running the user's command with some sites kept unfused."""
 
 import os
-import signal
+import re
 import subprocess
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from fma_tools.bisect.processes import stop
 from fma_tools.keep_list import Site
 from fma_tools.steering import VARIABLE, Report, Steering
 from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError
 
-_SECONDS_TO_CLEAN_UP = 2
+_TAIL_BYTES, _TAIL_LINES = 1000, 5
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,29 @@ class Run:
     def sources(self) -> set[str]:
         return {report.source for report in self.reports if report.source}
 
+    def left_out(self, earlier: "Run") -> set[str]:
+        """The sources with sites that only the earlier run compiled.
+
+        Not those that are gone, as CMake's probes are, nor those that are back under a new name.
+        """
+        sources, sites = self.sources, self.sites
+        renamed = bool(sources - earlier.sources)
+        return {
+            source
+            for source, its_sites, _ in earlier.reports
+            if source and its_sites and source not in sources and os.path.exists(source)
+            if not (renamed and sites.issuperset(its_sites))
+        }
+
+    def about_output(self) -> str:
+        """A failure's last lines often show a slip in the command."""
+        with self.output.open("rb") as stream:
+            stream.seek(max(0, self.output.stat().st_size - _TAIL_BYTES))
+            lines = os.fsdecode(stream.read(_TAIL_BYTES)).splitlines()[-_TAIL_LINES:]
+        if self.passed or not lines:
+            return f"Its output is in {self.output}"
+        return "\n  ".join([f"Its output is in {self.output}, and ends:", *lines])
+
 
 def run(
     command: Sequence[str], kept: Iterable[Site] | None, folder: Path, timeout: float | None
@@ -54,6 +78,8 @@ def run(
             )
         except OSError as error:
             message = f"cannot run '{printable(command[0])}': {error.strerror}"
+            if re.search(r"[\s=]", command[0]):
+                message += "; it runs without a shell, so use sh -c '...' if it needs one"
             raise InputError(f"fma-bisect: error: {message}") from None
     status = None
     try:
@@ -61,17 +87,5 @@ def run(
             status = child.wait(timeout)
     finally:
         if status is None:
-            _stop(child)
+            stop(child)
     return Run(status, list(steering.reports()), output)
-
-
-def _stop(child: "subprocess.Popen[bytes]") -> None:
-    """All that it started too. They are asked first, so that `make` removes half-made files."""
-    try:
-        with suppress(ProcessLookupError, subprocess.TimeoutExpired):
-            os.killpg(child.pid, signal.SIGTERM)
-            child.wait(_SECONDS_TO_CLEAN_UP)
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(child.pid, signal.SIGKILL)
-        child.wait()

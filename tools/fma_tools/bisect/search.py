@@ -10,8 +10,8 @@ from typing import Generic, TypeVar
 
 Site = TypeVar("Site", bound=Hashable)
 
-# Each answer that the result rests on is asked again this often, to catch a flaky test.
-_REPEATS = 2
+# To catch a flaky test, each answer that the result rests on is asked again this often.
+_REPEATS, _REPEATS_FOR_ONE_SITE = 2, 3
 
 
 class Flaky(Exception):
@@ -26,6 +26,7 @@ class Search(Generic[Site]):
     def __init__(self, sites: Sequence[Site], passes: Callable[[frozenset[Site]], bool]) -> None:
         self._passes = passes
         self._answers: dict[frozenset[Site], bool] = {frozenset(): False}
+        self.is_confirming = False
         self.found: list[Site] = []
         self.suspects = list(sites)
         """With those found, they mend the test."""
@@ -33,11 +34,11 @@ class Search(Generic[Site]):
     def run(self) -> list[Site]:
         while not self._ask(self.found):
             self._find_next()
-        self.suspects = []
+        self.suspects, self.is_confirming = [], True
         # Unfusing one site may expose another's fault, so an early find may be needless now.
         while needless := next(([s] for s in self.found if self._ask(self._without(s))), None):
             self.found.remove(*needless)
-        for _ in range(_REPEATS):
+        for _ in range(_REPEATS if len(self.found) > 1 else _REPEATS_FOR_ONE_SITE):
             for kept in (*map(self._without, self.found), self.found):
                 if self._passes(frozenset(kept)) != self._ask(kept):
                     raise Flaky

@@ -15,6 +15,8 @@ _OBSTACLES = {
 _FILES_OF_FRONT_END = ("-dependency-file", "-serialize-diagnostic-file")
 _FILES_OF_FIRST_HALF = (*_FILES_OF_FRONT_END, "-opt-record-file")
 _FLAGS_OF_FIRST_HALF = ("-ftime-trace", "-discard-value-names")
+# Flang has no -disable-llvm-passes. This one also prints a line for each pass.
+_FLANG_SKIPS_PASSES = ("-mllvm", "-opt-bisect-limit=0")
 # Flang optimises whatever it reads. These must not reshape or instrument the code a second time.
 _FLANG_PASSES = ("-vectorize-", "-floop-interchange", "-fprofile-", "-fpass-plugin=", "-R")
 
@@ -63,6 +65,12 @@ class Job:
         # It goes first, so that the user's own -Rpass wins.
         return Job((*self.argv[:2], "-Rpass=^$", *self.argv[2:]))
 
+    def depending_on(self, paths: Sequence[str]) -> "Job":
+        """If it writes a dependency file, as under -MD, these are named there too."""
+        if self.is_flang or "-dependency-file" not in self.argv:
+            return self
+        return Job((*self.argv[:2], *(f"-fdepfile-entry={path}" for path in paths), *self.argv[2:]))
+
     @property
     def prefix_maps(self) -> list[tuple[str, str]]:
         """How the paths in the IR's source locations were changed."""
@@ -73,7 +81,8 @@ class Job:
         """The first half: from the source to IR."""
         # The order of a value's uses steers the back end, and plain text would lose it.
         action = ["-emit-llvm"] if self.is_flang else ["-emit-llvm", "-emit-llvm-uselists"]
-        action += [] if optimise else ["-disable-llvm-passes"]
+        if not optimise:
+            action += _FLANG_SKIPS_PASSES if self.is_flang else ["-disable-llvm-passes"]
         flags = [word for word in self._flags(without=["-o"]) if word not in _TO_MACHINE_CODE]
         return Job((*flags, *action, "-o", path, *self.argv[-3:]))
 

@@ -65,6 +65,8 @@ def _launch() -> int:
     if not command:
         parser.error("name a compiler, as in 'fma-cc clang -O2 -c file.c'")
     steering = Steering.from_environment()
+    if steering:
+        steering.report(None)  # We were reached, even if the arguments are bad.
     keep, pipelines = read_keep_lists(options.keep), options.passes or ()
     guards_decisions = False
     if pipelines and tuple(pipelines) != DEFAULT_PIPELINES:
@@ -80,14 +82,17 @@ def _launch() -> int:
         if "-###" not in command and any(map(settings.applies_to, plan.jobs)):
             if reason := obstacle(plan.jobs):
                 message = f"no pass can run with {reason}; the compiler decides what to fuse"
+                message += ", whatever the keep list says" if keep else ""
                 show(warning := diagnostic("warning", message) + "\n")
             else:
                 show(plan.messages)
                 workspace.verbose = plan.verbose
-                return _run_jobs(command, plan.jobs, settings, workspace)
+                # So that a build notices when a list is edited.
+                lists = [os.path.abspath(path) for path in options.keep if os.path.isfile(path)]
+                jobs = [job.depending_on(lists) for job in plan.jobs]
+                return _run_jobs(command, jobs, settings, workspace)
     if steering:
-        sources: list[str | None] = [job.source for job in plan.jobs if job.action]
-        for source in sources or [None]:
+        for source in (job.source for job in plan.jobs if job.action):
             steering.report(source, warnings=warning)
     return _become(command)
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _FUSING_ATTRIBUTE = ('"unsafe-fp-math"="true"', '"unsafe-fp-math"="false"')
 # LLVM prints the order of the uses of inline assembly, but cannot read it.
 _UNREADABLE_USE_LIST = re.compile(r'\n *uselistorder [^"\n]* asm [^\n]*')
+_SKIPPED_PASS = re.compile(r"^BISECT: .*\n", re.MULTILINE)
 _COMPLAINT = re.compile("warning: |error: ")
 
 
@@ -43,14 +44,13 @@ class Stages:
     def compile(self) -> None:
         job = self._job
         optimiser = job.with_line_tracking() if self._settings.needs_lines else job
-        # Flang writes no `fmuladd`, so nothing is folded as if fused, and it can opt out late.
-        if self._settings.opts_out_early and not job.is_flang:
-            optimiser = self._opt_out(optimiser)
+        opted_out = self._opt_out(optimiser) if self._settings.opts_out_early else None
+        optimiser = opted_out or optimiser
         ir = self._workspace.path("optimised.ll")
         self._step(optimiser.to_ir(str(ir)))
         outline = Outline(_read_ir(ir))
         edited = self._run_passes(outline)
-        if job.is_flang and edited == outline.text:
+        if job.is_flang and not opted_out and edited == outline.text:
             # Its second half would optimise again, and so make other code than Flang's own.
             self._run(job).report()
             return
@@ -64,12 +64,12 @@ class Stages:
 
     def _step(self, job: Job) -> None:
         done = self._run(job)
-        self._messages += done.held_messages
+        self._messages += _SKIPPED_PASS.sub("", done.held_messages)
         if done.status:
             done._replace(held_messages=self._messages).report()
 
-    def _opt_out(self, job: Job) -> Job:
-        """Before the optimiser folds a site or copies it. Returns the job that is left to do."""
+    def _opt_out(self, job: Job) -> Job | None:
+        """Before the optimiser folds a site or merges it. After an edit, returns the job left."""
         ir = self._workspace.path("unoptimised.ll")
         self._step(job.to_ir(str(ir), optimise=False))
         text = _read_ir(ir)
@@ -82,7 +82,7 @@ class Stages:
                 ir.write_bytes(encode(edited))
                 return job.reading_ir(str(ir))
         self._messages = ""  # Only a job that starts from the source gives the compiler's own code.
-        return job
+        return None
 
     def _names_a_source(self, text: str) -> bool:
         if self._settings.steering or not self._settings.keep:
@@ -90,7 +90,7 @@ class Stages:
         debug_info = DebugInfo(text)
         finder = SourceFinder((debug_info.directory, ""), self._job.prefix_maps)
         paths = map(finder.path, (debug_info.main_file, *debug_info.files()))
-        return not self._settings.keep.paths.isdisjoint(paths)
+        return self._settings.keep.names(paths)
 
     def _compilation(self, text: str) -> "Compilation":
         from fma_tools.llvm_ir.compiling import Compilation  # Most files are spared loading xDSL.
@@ -112,8 +112,7 @@ class Stages:
     def _run_passes(self, outline: Outline) -> str:
         settings, has_work = self._settings, outline.has_float_work()
         may_edit = outline.may_contract() if settings.only_fuses else has_work
-        must_look = self._job.is_flang and self._names_a_source(outline.text)
-        if not (may_edit or must_look or (settings.remarks and has_work)):
+        if not (may_edit or (settings.remarks and has_work)):
             return outline.text
         step = self._compilation(outline.text)
         step.run(settings.pipelines, remarks=settings.remarks)

@@ -13,7 +13,7 @@ from fma_passes import LowerFmaPass
 from fma_passes.analysis.survey import Survey
 from fma_passes.guards import Guards
 from fma_tools.keep_list import KeepList, Site
-from fma_tools.keeping import Sites
+from fma_tools.keeping import Sites, unmatched
 from fma_tools.llvm_ir.document import LlvmDocument, with_any_arithmetic, with_float_work
 from fma_tools.pipeline import parse_passes, run_pass
 from fma_tools.remark_log import RemarkLog
@@ -52,7 +52,7 @@ class Compilation:
         """Those that the compiler may fuse, now or once it has optimised."""
         return [
             site
-            for op, site in self._source_sites().of_op.items()
+            for op, (site,) in self._source_sites().of_op.items()
             if site not in kept_by_user
             and (
                 kind_of(op) is Kind.FMULADD
@@ -67,7 +67,7 @@ class Compilation:
             self._has_marks = True
 
     def warn_of_unmatched(self, keep: KeepList) -> None:
-        self._source_sites().warn_of_unmatched(keep)
+        self._document.warnings += unmatched(keep, [self._source_sites()])
 
     def warnings(self) -> str:
         """One about a function names only the source, since the user never sees the IR."""
