@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(shapes C)
+enable_testing()
+add_executable(test_shapes test_shapes.c shapes.c)
+add_test(NAME shapes COMMAND test_shapes)
