@@ -5,7 +5,7 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ArrayAttr, IndexType
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from fma_dialect.ir import is_float, is_float_data, op_name, symbol_name
+from fma_dialect.ir import children, is_float, is_float_data, is_number, op_name, symbol_name
 from fma_dialect.vocabulary import arith, control, flang, libm, llvm, shaped, triton
 from fma_dialect.vocabulary.kinds import Entry, Flags, Kind, Meaning, Table
 
@@ -79,8 +79,19 @@ def may_fuse_inside(op: Operation) -> bool:
     """Whether it multiplies and adds in a way that no flag of its own can keep apart."""
     kind, function, *_ = meaning_of(op)
     if kind is Kind.NAMED:
-        return function != "rearrange" and any(map(is_float_data, op.operands))
+        body = {kind_of(child) for child in children(op)}
+        is_harmless = function == "rearrange" or (body and not {Kind.MUL, Kind.ADD} <= body)
+        return not is_harmless and any(map(is_float_data, op.operands))
     return function == "sum_of_products" or (kind is Kind.PURE and function == "fma")
+
+
+def reads_only_shape(op: Operation) -> bool:
+    return kind_of(op) is Kind.PURE and meaning_of(op).function in ("dim", "rank")
+
+
+def may_copy_memory(store: Operation) -> bool:
+    """Whether, given an address for its value, it stores what is there, as Fortran's `a = b`."""
+    return meaning_of(store).function == "assign" and not is_number(store.operands[0])
 
 
 def reducing_iterators(op: Operation) -> list[bool]:

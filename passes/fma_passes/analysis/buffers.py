@@ -15,6 +15,11 @@ class Buffer:
     """What the addresses that are stored in it point into."""
     size: int = 1
 
+    @property
+    def pointees(self) -> "Buffer | None":
+        """`contents`, as it is after all merging."""
+        return self.contents and _root(self.contents)
+
 
 class Buffers:
     def __init__(self) -> None:

@@ -3,6 +3,7 @@
 Each guard is a predicate on an add, and protects it from every product.
 """
 
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import cached_property
 
@@ -15,14 +16,14 @@ from fma_passes.analysis.fingerprints import Fingerprints
 from fma_passes.analysis.products import Product, Site, View, factors_of
 from fma_passes.analysis.signs import Signs
 from fma_passes.analysis.survey import Survey
-from fma_passes.analysis.value_flow import Node, ValueFlow
+from fma_passes.analysis.value_flow import ValueFlow
 from fma_passes.guards.cancellation import cancelling_adds
-from fma_passes.guards.decisions import decided_on
+from fma_passes.guards.decisions import Cause, decided_on
 from fma_passes.guards.differences import Differences
 from fma_passes.guards.integers import cut_to_integers
 from fma_passes.guards.maxima import Maxima
 from fma_passes.guards.spellings import product_behind
-from fma_passes.guards.twins import Twins, find_twins
+from fma_passes.guards.twins import Twins, find_twins, left_unlike
 
 LEVELS = ("known", "products", "decisions", "off")
 _WAY_OUT = "; guard=off allows it"
@@ -34,7 +35,7 @@ class Guard(StrEnum):
     MAXIMUM = "maximum: the product meets a maximum over itself, as in softmax" + _WAY_OUT
     DOMAIN = "domain: a difference of products or quotients feeds a root or a logarithm" + _WAY_OUT
     INTEGER = "integer: the sum is cut to a whole number, which fusion can move by one" + _WAY_OUT
-    EQUAL_SUMS = "equal-expressions: an equal sum in this function is not fused alike" + _WAY_OUT
+    EQUAL_EXPRESSIONS = "equal-expressions: an equal one would be rounded differently" + _WAY_OUT
     OWN_FMA = "own-fma: without the instruction, this function would call itself" + _WAY_OUT
     DECISION = "decision: a comparison or an integer depends on it; guard=known allows it"
     DIFFERENCE = "difference: it is antisymmetric only while unfused; guard=known allows it"
@@ -58,8 +59,12 @@ class Guards:
         return cut_to_integers(self._survey, self._flow)
 
     @cached_property
-    def _decided_on(self) -> set[Node]:
+    def _decided_on(self) -> set[Cause]:
         return decided_on(self._survey, self._flow)
+
+    @cached_property
+    def _own_fmas(self) -> set[Operation]:
+        return {each for each in self._survey.functions if symbol_name(each) in FMA_NAMES}
 
     def decides(self, op: Operation) -> bool:
         """Whether the level promises that `op`'s result stays as it is."""
@@ -69,7 +74,7 @@ class Guards:
         """The guard against any change to how `op`'s result is rounded."""
         if self._level == "off":
             return None
-        if symbol_name(self._survey.function_of(op)) in FMA_NAMES:
+        if self._own_fmas and self._survey.function_of(op) in self._own_fmas:
             return Guard.OWN_FMA
         if op.results[0] in self._cut_to_integers:
             return Guard.INTEGER
@@ -104,6 +109,12 @@ class Guards:
             return []
         survey, flow, exact = self._survey, self._flow, self._exact
         return list(find_twins(survey, flow, exact, may_share_a_multiply=may_share_a_multiply))
+
+    def left_unlike(self, kind: Kind, groups: Sequence[Sequence[Operation]]) -> set[Operation]:
+        """The ops of these planned rewrites that would no longer round as an equal op does."""
+        if self._level == "off":
+            return set()
+        return left_unlike(self._survey, self._exact, kind, groups)
 
 
 def _products_at_adds(

@@ -2,65 +2,120 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import TypeAlias
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from fma_dialect.ir import is_integer, is_number
-from fma_dialect.vocabulary import Kind, computation_of, is_function, kind_of
+from fma_dialect.ir import children, is_float, is_integer, is_number
+from fma_dialect.vocabulary import (
+    Kind,
+    access_of,
+    computation_of,
+    is_function,
+    kind_of,
+    may_copy_memory,
+    reads_only_shape,
+    reducing_iterators,
+)
+from fma_passes.analysis.buffers import Buffer
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import Node, ValueFlow
 
-_MAY_WRITE = (Kind.OPAQUE, Kind.CALL, Kind.NAMED)
+Cause: TypeAlias = Node | Operation
+"""An op stands for all that it reads."""
+
+_UNKNOWN = (Kind.OPAQUE, Kind.CALL, Kind.NAMED)
 # Value flow knows all that these do.
-_FOLLOWED = (Kind.LOAD, Kind.IF, Kind.FOR, Kind.WHILE)
+_FOLLOWED = (Kind.IF, Kind.FOR, Kind.WHILE)
 
 
-def decided_on(survey: Survey, flow: ValueFlow) -> set[Node]:
-    writers: dict[Node, list[Node | Operation]] = defaultdict(list)
-    for op in survey.of_kind(*_MAY_WRITE):
-        is_branch = kind_of(op) is Kind.OPAQUE and bool(op.successors)
-        if not is_branch and not flow.callee_of(op):
-            for address in (v for v in op.operands if not is_number(v)):
-                writers[flow.buffer_of(address)].append(op)
-    pending: list[Node | Operation] = [v for op in survey.order for v in _decisions(op)]
-    found: set[Node] = set()
-    visited: set[Operation] = set()
+def decided_on(survey: Survey, flow: ValueFlow) -> set[Cause]:
+    in_memory = _causes_in_memory(survey, flow)
+    pending: list[Cause] = [cause for op in survey.order for cause in _decisions(op)]
+    found: set[Cause] = set()
     while pending:
-        node = pending.pop()
-        if isinstance(node, Operation):
-            if node not in visited:
-                visited.add(node)
-                pending += _inputs(node, flow)
-        elif node not in found:
-            found.add(node)
-            pending += [*flow.sources(node), *writers.get(node, ())]
-            if isinstance(node, SSAValue) and (maker := _computed_by(node, flow)):
-                pending.append(maker)
+        if (cause := pending.pop()) in found:
+            continue
+        found.add(cause)
+        pending += in_memory.get(cause, ())
+        if isinstance(cause, Operation):
+            pending += _inputs(cause)
+            continue
+        pending += flow.sources(cause)
+        if isinstance(cause, SSAValue) and (maker := _computed_by(cause, flow)):
+            pending.append(maker)
     return found
 
 
-def _decisions(op: Operation) -> Iterator[SSAValue]:
+def _decisions(op: Operation) -> Iterator[Cause]:
     kind = computation_of(op).kind
     for result in op.results:
         # Nobody reads the count that `printf` returns.
-        is_read = kind not in _MAY_WRITE or result.first_use is not None
+        is_read = kind not in _UNKNOWN or result.first_use is not None
         if is_read and (is_integer(result) or kind in (Kind.ROUND, Kind.COMPARE)):
             yield result
+    if kind is Kind.NAMED and any(True for child in children(op) for _ in _decisions(child)):
+        yield op
+
+
+def _causes_in_memory(survey: Survey, flow: ValueFlow) -> dict[Cause, list[Cause]]:
+    """A load depends on every store to its buffer: addresses that look equal may not be."""
+    causes: dict[Cause, list[Cause]] = defaultdict(list)
+    for op in survey.of_kind(Kind.LOAD, Kind.STORE):
+        if (access := access_of(op)) and not is_number(access.base):
+            buffer = flow.buffer_of(access.base)
+            if op.results:
+                causes[access.value].append(buffer)
+            else:
+                causes[buffer].append(access.value)
+
+    def join(first: Cause, second: Cause) -> None:
+        causes[first].append(second)
+        causes[second].append(first)
+
+    # An unknown op may read and write all that its addresses lead to, or return one of them.
+    exposed: set[Buffer] = set()
+    for op in survey.of_kind(*_UNKNOWN, Kind.STORE):
+        if _hides_its_accesses(op, flow):
+            for address in (v for v in (*op.operands, *op.results) if not is_number(v)):
+                join(op, buffer := flow.buffer_of(address))
+                while buffer not in exposed and (inner := buffer.pointees):
+                    exposed.add(buffer)
+                    join(buffer, buffer := inner)
+    return causes
+
+
+def _hides_its_accesses(op: Operation, flow: ValueFlow) -> bool:
+    kind = kind_of(op)
+    if kind is Kind.STORE:
+        return may_copy_memory(op)
+    if kind is Kind.OPAQUE:
+        return not op.successors
+    return not _is_followed_call(op, flow)
+
+
+def _is_followed_call(op: Operation, flow: ValueFlow) -> bool:
+    """The extra arguments of a variadic function have no parameter to follow."""
+    callee = flow.callee_of(op)
+    return callee is not None and len(op.operands) <= len(callee.regions[0].blocks[0].args)
 
 
 def _computed_by(value: SSAValue, flow: ValueFlow) -> Operation | None:
     """The op on all of whose inputs `value` must be taken to depend."""
     owner = value.owner
     op = owner.parent_op() if isinstance(owner, Block) else owner
-    if op is None or kind_of(op) in _FOLLOWED or is_function(op) or flow.callee_of(op):
+    if op is None or kind_of(op) in _FOLLOWED or reads_only_shape(op):
         return None
-    return op
+    if isinstance(owner, Block):
+        return None if is_function(op) or reducing_iterators(op) else op
+    return None if _is_followed_call(op, flow) else op
 
 
-def _inputs(op: Operation, flow: ValueFlow) -> Iterator[Node]:
-    ends = (block.last_op for region in op.regions for block in region.blocks)
-    for each in (op, *filter(None, ends)):
-        for operand in each.operands:
-            yield operand
-            if kind_of(op) in _MAY_WRITE and not is_number(operand):
-                yield flow.buffer_of(operand)
+def _inputs(op: Operation) -> Iterator[Cause]:
+    # Beside its memory, a load may give a float for the lanes that are masked off.
+    yield from filter(is_float, op.operands) if kind_of(op) is Kind.LOAD else op.operands
+    for block in (block for region in op.regions for block in region.blocks):
+        if end := block.last_op:
+            yield end
+            # Such as the inserts that end an `scf.forall`.
+            yield from children(end)

@@ -6,7 +6,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from fma_dialect.ir import is_float, is_integer
 from fma_dialect.vocabulary import Kind, computation_of, defined_by, kind_of, reducing_iterators
@@ -17,6 +17,7 @@ from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import Node, ValueFlow
 
 _PASS_ON_ALL = (Kind.ADD, Kind.SUB, Kind.NEG, Kind.ABS, Kind.MAX, Kind.MIN)
+_MAX_COPIES = 8
 
 
 def cut_to_integers(survey: Survey, flow: ValueFlow) -> set[SSAValue]:
@@ -28,7 +29,7 @@ def cut_to_integers(survey: Survey, flow: ValueFlow) -> set[SSAValue]:
     cuts = survey.computing(Kind.ROUND)
     cuts += (op for op in survey.of_kind(Kind.CONVERT) if any(map(is_integer, op.results)))
     pending = [v for op in cuts for v in op.operands[:1] if is_float(v) and _sees(survey, op, v)]
-    memory = _Memory(survey, flow)
+    memory, calls = _Memory(survey, flow), _calls_by_entry(survey, flow)
     found: set[SSAValue] = set()
     while pending:
         if (value := pending.pop()) in found:
@@ -38,36 +39,54 @@ def cut_to_integers(survey: Survey, flow: ValueFlow) -> set[SSAValue]:
         reader = owner if isinstance(owner, Operation) else owner.first_op
         if reader is None or reader.parent not in survey.places:
             continue
-        sources: list[Node] = [*flow.sources(value), *_terms(value)]
+        if defined_by(value, Kind.FOR):
+            continue  # Its start goes through the loop too, as it would if written with branches.
+        if isinstance(value, BlockArgument) and (callers := calls.get(value.block)):
+            at = value.index
+            given = ((call, call.operands[at]) for call in callers if at < len(call.operands))
+            pending += (argument for call, argument in given if _sees(survey, call, argument))
+            continue
+        sources: list[Node] = [*flow.sources(value), *_terms(value, flow)]
         for source in sources:
             if not isinstance(source, SSAValue):
                 pending += memory.take(source, survey.places[reader.parent].loop)
-            elif _is_parameter(survey, value) or _reaches(survey, source, value, reader):
+            elif _reaches(survey, source, value, reader):
                 pending.append(source)
     return found
 
 
-def _is_constant(value: SSAValue) -> bool:
-    return uniform_value(value) is not None or defined_by(value, Kind.CONSTANT) is not None
+def _calls_by_entry(survey: Survey, flow: ValueFlow) -> dict[Block, list[Operation]]:
+    calls: dict[Block, list[Operation]] = defaultdict(list)
+    for call in survey.of_kind(Kind.CALL):
+        if callee := flow.callee_of(call):
+            calls[callee.regions[0].blocks[0]].append(call)
+    return calls
 
 
-def _terms(value: SSAValue) -> Iterator[SSAValue]:
+def _is_constant(value: SSAValue, flow: ValueFlow) -> bool:
+    """Also one that is cast, or that is kept in a variable."""
+    for _ in range(_MAX_COPIES):
+        if uniform_value(value) is not None or defined_by(value, Kind.CONSTANT):
+            return True
+        cast = defined_by(value, Kind.CONVERT)
+        if (original := cast.operands[0] if cast else flow.original_of(value)) is None:
+            break
+        value = original
+    return False
+
+
+def _terms(value: SSAValue, flow: ValueFlow) -> Iterator[SSAValue]:
     if not isinstance(value, OpResult):
         return
     operands = list(value.op.operands)
     kind, function = computation_of(value.op)
     if kind in _PASS_ON_ALL or function == "clampf":
         yield from operands
-    elif kind is Kind.DIV and _is_constant(operands[1]):
+    elif kind is Kind.DIV and _is_constant(operands[1], flow):
         yield operands[0]
     elif kind is Kind.MUL or kind in MULTIPLY_ADDS:
-        yield from operands if any(map(_is_constant, operands[:2])) else operands[2:]
-
-
-def _is_parameter(survey: Survey, value: SSAValue) -> bool:
-    block = value.owner
-    function = survey.places[block].function if isinstance(block, Block) else None
-    return function is not None and function.regions[0].first_block is block
+        is_scaling = any(_is_constant(factor, flow) for factor in operands[:2])
+        yield from operands if is_scaling else operands[2:]
 
 
 def _repeating(loop: Loop | None) -> Loop | None:

@@ -1,16 +1,16 @@
 """Adds in one function that compute the same, and so must be rounded alike."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from fma_dialect.ir import element_type
 from fma_dialect.permission import has_rounding_mode, is_precise
-from fma_dialect.vocabulary import Kind, kind_of
+from fma_dialect.vocabulary import ROUNDING, Kind, kind_of
 from fma_passes.analysis.fingerprints import PRIME, Fingerprints, magnitude
-from fma_passes.analysis.products import ADDS, Site, View, exact_source, factors_of
+from fma_passes.analysis.products import ADDS, Site, exact_source, factors_of
 from fma_passes.analysis.signs import Signs
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import ValueFlow
@@ -40,32 +40,79 @@ def find_twins(
         (survey.function_of(mul), magnitude(exact.of_product(factors_of(mul))))
         for mul in survey.of_kind(Kind.MUL, Kind.FMULADD)
     )
-    repeating = {where for (where, _), count in products.items() if count > 1}
+    repeated = {key for key, count in products.items() if count > 1 or may_share_a_multiply}
+    functions = {function for function, _ in repeated}
     equal: dict[object, list[Operation]] = defaultdict(list)
     for add in survey.of_kind(*ADDS, Kind.FMULADD):
-        if (function := survey.function_of(add)) in repeating or may_share_a_multiply:
-            equal[function, add.result_types[0], _terms(add, exact)].append(add)
+        if (function := survey.function_of(add)) in functions:
+            left, right = _terms(add, exact)
+            if (function, magnitude(left)) in repeated or (function, magnitude(right)) in repeated:
+                equal[function, add.results[0].type, _unordered(left, right)].append(add)
     signs = Signs()
     for adds in (each for each in equal.values() if len(each) > 1):
-        free = [add for add in adds if _takes_a_product(add, signs, flow) and not _opts_out(add)]
-        if len(free) > 1:
-            yield Twins(free, exact)
+        alike: dict[frozenset[int], list[Operation]] = defaultdict(list)
+        for add in adds:
+            alike[frozenset(_free_products(add, signs, flow, exact))].append(add)
+        yield from (Twins(each, exact) for free, each in alike.items() if free and len(each) > 1)
 
 
-def _terms(add: Operation, exact: Fingerprints) -> tuple[int, ...]:
+def left_unlike(
+    survey: Survey, exact: Fingerprints, kind: Kind, groups: Sequence[Sequence[Operation]]
+) -> set[Operation]:
+    """Of groups of ops that are each rewritten as one, those that must stay as an equal op does."""
+    if not groups:
+        return set()
+    equal: dict[object, list[Operation]] = defaultdict(list)
+    keys: dict[Operation, object] = {}
+    for op in survey.of_kind(kind):
+        makers = (v.op for v in op.operands if isinstance(v, OpResult))
+        if not _opts_out(op) and not any(map(_opts_out, makers)):
+            factors = frozenset(magnitude(exact.of(v)) for v in op.operands)
+            result = op.results[0]
+            keys[op] = survey.function_of(op), result.type, factors, magnitude(exact.of(result))
+            equal[keys[op]].append(op)
+    group_of = {op: group for group in groups for op in group}
+    pending = [op for op in keys if op not in group_of]
+    held: set[Operation] = set()
+    while pending:
+        for op in equal.pop(keys.get(pending.pop()), ()):
+            if op in group_of and op not in held:
+                held.update(group_of[op])
+                pending += group_of[op]
+    return held
+
+
+def _terms(add: Operation, exact: Fingerprints) -> tuple[int, int]:
+    kind, operands = kind_of(add), add.operands
+    if kind is Kind.FMULADD:
+        return exact.of_product(factors_of(add)), exact.of(operands[2])
+    left, right = exact.of(operands[0]), exact.of(operands[1])
+    return left, -right % PRIME if kind is Kind.SUB else right
+
+
+def _unordered(left: int, right: int) -> tuple[int, int]:
     """The same in either order, and for the negation."""
-    left, right = (exact.of_product(Site(add, side, View()).term) for side in (0, 1))
-    right = -right if kind_of(add) is Kind.SUB else right
-    return min(tuple(sorted((sign * left % PRIME, sign * right % PRIME))) for sign in (1, -1))
+    minus_left, minus_right = -left % PRIME, -right % PRIME
+    return min((left, right), (right, left), (minus_left, minus_right), (minus_right, minus_left))
 
 
-def _takes_a_product(add: Operation, signs: Signs, flow: ValueFlow) -> bool:
-    """One of its own precision, since fingerprints see through casts."""
-    precision = element_type(add.result_types[0])
-    behind = (product_behind(_under_exact_ops(v), signs, flow) for v in add.operands)
-    return kind_of(add) is Kind.FMULADD or any(
-        product and element_type(product.factors[0].type) == precision for product in behind
-    )
+def _free_products(
+    add: Operation, signs: Signs, flow: ValueFlow, exact: Fingerprints
+) -> Iterator[int]:
+    """Those that no opt-out keeps from it, in its own precision: fingerprints see through casts."""
+    if _opts_out(add):
+        return
+    operands = list(add.operands)
+    if kind_of(add) is Kind.FMULADD:
+        yield magnitude(exact.of_product(operands[:2]))
+        del operands[:2]
+    precision = element_type(add.results[0].type)
+    for operand in operands:
+        chain = _chain(operand)
+        product = product_behind(chain[-1], signs, flow)
+        is_alike = product and element_type(product.factors[0].type) == precision
+        if is_alike and not any(_opts_out(v.op) for v in chain if isinstance(v, OpResult)):
+            yield magnitude(exact.of(operand))
 
 
 def _chain(value: SSAValue) -> list[SSAValue]:
@@ -77,15 +124,6 @@ def _chain(value: SSAValue) -> list[SSAValue]:
     return chain
 
 
-def _under_exact_ops(value: SSAValue) -> SSAValue:
-    return _chain(value)[-1]
-
-
-def _opts_out(add: Operation) -> bool:
-    ops = [add, *(v.op for each in add.operands for v in _chain(each) if isinstance(v, OpResult))]
-    return any(
-        kind_of(op) is Kind.FENCE
-        or is_precise(op)
-        or (kind_of(op) in (Kind.MUL, *ADDS) and has_rounding_mode(op))
-        for op in ops
-    )
+def _opts_out(op: Operation) -> bool:
+    kind = kind_of(op)
+    return kind is Kind.FENCE or is_precise(op) or (kind in ROUNDING and has_rounding_mode(op))

@@ -15,7 +15,7 @@ from fma_dialect.vocabulary import Kind, kind_of
 from fma_passes.analysis.constants import absorbs_sign
 from fma_passes.analysis.contractions import is_contraction
 from fma_passes.analysis.loops import Loop
-from fma_passes.analysis.products import Product, Site, factors_of, trace
+from fma_passes.analysis.products import ADDS, Product, Site, factors_of, trace
 from fma_passes.analysis.signs import negated_operand
 from fma_passes.cost.depth import path_savings
 from fma_passes.cost.independent_set import Graph, choose
@@ -116,7 +116,15 @@ class FusionPlanner:
             sites = chosen[product]
             fusion = Fusion(tuple(sites), product.dies_with(sites), tuple(product.chain))
             self._plan.propose(product.mul, fusion, [site.add for site in sites], product.mul)
+        if self.guard == "decisions":
+            self._plan.closed = self._deciding_adds()
         return self._plan
+
+    def _deciding_adds(self) -> list[Operation]:
+        """A product may reach them later, once a call is inlined or a store is forwarded."""
+        survey = self.permissions.survey
+        adds = [add for add in survey.of_kind(*ADDS) if self.guards.decides(add)]
+        return self.permissions.free_to_lose_flags(adds)
 
     def _choose_all(self, products: list[Product], negations: list[Product]) -> Offers:
         chosen = self._choose(products)
@@ -142,7 +150,7 @@ class FusionPlanner:
             choices = twins.choices(fused)
             for add, choice in zip(twins.adds, choices, strict=True):
                 if round_ > 0 or None in choices:
-                    self.guarded.setdefault(add, Guard.EQUAL_SUMS)
+                    self.guarded.setdefault(add, Guard.EQUAL_EXPRESSIONS)
                 else:
                     unwanted = fused[add] if choice != choices[0] else fused[add].opposite
                     self._barred.add((add, unwanted.side))
@@ -170,6 +178,8 @@ class FusionPlanner:
             refusal = site_refusal(self.permissions, mul, site)
             if refusal and refusal.reason is Reason.FLAGS and self.guards.decides(add):
                 refusal = None  # The flag would not help.
+            if refusal and refusal.reason is Reason.LOOP and add in self.guarded:
+                refusal = None  # LLVM would fuse it once the loop is unrolled.
             if twin and not refusal:
                 refusal = Remark(Reason.BOTH_OPERANDS, add, mul)
             if not refusal and add in self.guarded:

@@ -25,9 +25,13 @@ _INSIDE = (
     "fma.precise cannot reach inside {}, so a back end may fuse there; lower the op to loops "
     "before lower-fma, as convert-linalg-to-loops does"
 )
+_IN_ONE_OP = (
+    "fma.precise cannot reach inside {}, so a back end may fuse there; write it as separate "
+    "multiplies and adds"
+)
 _OUT_OF_SIGHT = (
-    "neither the op before this fence nor the one after it is in reach, so they may fuse; "
-    "inline the function, or lower named ops to loops, before lower-fma"
+    "neither the op before this fence nor the one after it is in reach, so they may fuse; put "
+    "the fence beside its multiply, make its function private, or lower named ops to loops"
 )
 
 
@@ -44,7 +48,8 @@ def plan_lowering(survey: Survey) -> Plan[Lowering]:
     precise = _precise_ops(survey)
     taken: dict[Operation, Flags] = defaultdict(lambda: NONE, dict.fromkeys(precise, FAST))
     for op in filter(may_fuse_inside, precise):
-        plan.refusals.append(Remark(Reason.NOT_HELD, op, detail=_INSIDE.format(op_name(op))))
+        message = _INSIDE if kind_of(op) is Kind.NAMED else _IN_ONE_OP
+        plan.refusals.append(Remark(Reason.NOT_HELD, op, detail=message.format(op_name(op))))
     barriers = [*fences, *(op for op in precise if exact_source(op) is not None)]
     # InstCombine may build a multiply anew, with the flags of the op that reads it.
     products = [op for op in precise if kind_of(op) in (Kind.MUL, Kind.SQRT)]
@@ -105,6 +110,8 @@ def _closure(starts: Iterable[Node], step: Callable[[Node], list[Node]]) -> dict
 
 def _is_public(function: Operation | None) -> bool:
     if function is None or not is_function(function):
+        return False
+    if any(word in str(function.get_attr_or_prop("linkage")) for word in ("internal", "private")):
         return False
     return function.get_attr_or_prop("sym_visibility") != StringAttr("private")
 

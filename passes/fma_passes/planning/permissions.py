@@ -11,7 +11,7 @@ from fma_dialect.permission import (
     is_precise,
     is_strict,
 )
-from fma_dialect.vocabulary import ROUNDING, Flags, Kind, kind_of, meaning_of
+from fma_dialect.vocabulary import ROUNDING, Flags, Kind, is_in_arith, kind_of, meaning_of
 from fma_passes.analysis.survey import Survey
 from fma_passes.remarks import Reason, Remark
 
@@ -48,6 +48,14 @@ class Permissions:
     def functions_with_strict_ops(self) -> set[Operation]:
         """Those where `auto` would start to fuse if the other ops lost their flags."""
         return self._functions(flagged=True) & self._functions(flagged=False)
+
+    def free_to_lose_flags(self, ops: list[Operation]) -> list[Operation]:
+        """Not those of a function where `auto` would then fuse a multiply that has no flags."""
+        survey, losing = self.survey, set(ops)
+        keepers = (op for op in survey.of_kind(*ROUNDING) if op not in losing and flags_of(op))
+        bare = (op for op in survey.of_kind(Kind.MUL) if is_in_arith(op) and not flags_of(op))
+        at_risk = {*map(survey.function_of, bare)} - {*map(survey.function_of, keepers)}
+        return [op for op in ops if survey.function_of(op) not in at_risk]
 
     def refusal(self, needed: Flags, op: Operation, partner: Operation | None) -> Remark | None:
         """Why `op` may not be rewritten with `partner`, as they stand now, or None if it may."""

@@ -41,6 +41,8 @@ class Plan(Generic[Step]):
     refusals: list[Remark] = field(default_factory=list)
     replaced: set[Operation] = field(default_factory=set)
     """Ops that a step replaces. One may be refused with one partner and fused with another."""
+    closed: list[Operation] = field(default_factory=list)
+    """Ops that nothing may fuse later, even if they have no partner yet."""
 
     def propose(
         self, op: Operation, step: Step, replaced: Sequence[Operation], partner: Operation | None
@@ -57,13 +59,14 @@ class Plan(Generic[Step]):
 
     def withdrawals(self) -> dict[Operation, Flags]:
         """The flags to take off ops so that the refusals hold downstream."""
-        taken: dict[Operation, Flags] = {}
+        taken = {op: FUSING for op in self.closed if flags_of(op) & FUSING}
         for refusal in self.refusals:
             op, partner = refusal.op, refusal.partner
             if refusal.reason not in _WITHDRAWN or partner is None or op in self.replaced:
                 continue
             if kind_of(op) is Kind.DIV and _WITHDRAWN[refusal.reason] == FUSING:
-                if flags_of(op) & (FUSING | APPROXIMATING):
+                # The root keeps its flags, so `auto` does not take the function for flagless.
+                if flags_of(op) & (FUSING | APPROXIMATING) and flags_of(partner):
                     taken[op] = FUSING | APPROXIMATING
                 continue
             # An `fmuladd` is its own partner, and needs no flag to fuse.

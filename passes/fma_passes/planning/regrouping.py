@@ -21,7 +21,7 @@ from fma_passes.analysis.loops import Loop, Step, ready_times
 from fma_passes.analysis.products import ADDS, trace
 from fma_passes.analysis.signs import Signs, negated_operand
 from fma_passes.analysis.sums import MULTIPLY_ADDS, SUM_OPS, Sum, Term, flatten
-from fma_passes.guards import rounding_error_fmas
+from fma_passes.guards import Guard, rounding_error_fmas
 from fma_passes.planning.fusion import FusionPlanner
 from fma_passes.planning.permissions import Permissions
 from fma_passes.planning.plan import Plan
@@ -85,7 +85,14 @@ class RegroupingPlanner:
         plan: Plan[Regrouping | Distribution] = Plan(limit)
         plan.refusals += (r for r in self._fusions.refusals if r.reason in _PROTECTIONS)
         steps: dict[Operation, Regrouping | Distribution] = {}
-        steps.update(self._choose_distributions(plan.refusals))
+        chosen = dict(self._choose_distributions(plan.refusals))
+        unlike = self._guards.left_unlike(Kind.MUL, [[mul] for mul in chosen])
+        for mul, option in chosen.items():
+            if mul in unlike:
+                detail = Guard.EQUAL_EXPRESSIONS
+                plan.refusals.append(Remark(Reason.GUARD, mul, option.add, detail=detail))
+            else:
+                steps[mul] = option
         steps.update(self._worthwhile(self._may_join))
         for op in sorted(steps, key=self._survey.order.__getitem__):
             step = steps[op]

@@ -75,6 +75,7 @@ def plan_roots(
 ) -> Plan[tuple[Operation, ...]]:
     plan: Plan[tuple[Operation, ...]] = Plan(limit)
     guards = Guards(permissions.survey, guard)
+    roots: dict[Operation, tuple[Operation, ...]] = {}
     for op in permissions.survey.computing(Kind.SQRT, Kind.POW):
         replaced, refusals = decide(op, permissions)
         plan.refusals += refusals
@@ -87,5 +88,14 @@ def plan_roots(
                 for each in replaced
             )
         elif replaced:
+            roots[op] = replaced
+    unlike = guards.left_unlike(Kind.DIV, [*roots.values()])
+    unlike |= guards.left_unlike(Kind.POW, [*roots.values()])
+    for op, replaced in roots.items():
+        sqrt = op if kind_of(op) is Kind.SQRT else None
+        if unlike.isdisjoint(replaced):
             plan.propose(op, replaced, replaced, sqrt)
+        else:
+            detail = Guard.EQUAL_EXPRESSIONS
+            plan.refusals += (Remark(Reason.GUARD, each, sqrt, detail=detail) for each in replaced)
     return plan
