@@ -15,13 +15,13 @@ from support import llvm_tool
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 IN_C = {
-    "arith.addf": "a[i] + b[i]",
-    "arith.mulf": "a[i] * b[i]",
-    "arith.divf": "a[i] / b[i]",
-    "math.sqrt": "sqrt(a[i])",
-    "math.fma": "fma(a[i], b[i], c[i])",
+    "addf": "a[i] + b[i]",
+    "mulf": "a[i] * b[i]",
+    "divf": "a[i] / b[i]",
+    "sqrt": "sqrt(a[i])",
+    "fma": "fma(a[i], b[i], c[i])",
 }
-OPERAND_COUNTS = {"math.sqrt": 1, "math.fma": 3}
+OPERAND_COUNTS = {"sqrt": 1, "fma": 3}
 
 
 def operands(type_, count):
@@ -77,18 +77,18 @@ def root(a):
 @pytest.mark.parametrize(
     ("op", "exact"),
     [
-        ("arith.addf", lambda a, b: a + b),
-        ("arith.mulf", lambda a, b: a * b),
-        ("arith.divf", lambda a, b: a / b),
-        ("math.sqrt", root),
-        ("math.fma", lambda a, b, c: a * b + c),
+        ("addf", lambda a, b: a + b),
+        ("mulf", lambda a, b: a * b),
+        ("divf", lambda a, b: a / b),
+        ("sqrt", root),
+        ("fma", lambda a, b, c: a * b + c),
     ],
 )
 def test_agrees_with_exact_rationals(name, op, exact):
     type_ = FORMATS[name]
     values = np.array(operands(type_, 4000))[: OPERAND_COUNTS.get(op, 2)]
     values = values[:, np.all(np.isfinite(values) & (values != 0), axis=0)]
-    values = np.abs(values) if op == "math.sqrt" else values
+    values = np.abs(values) if op == "sqrt" else values
     results = Rounded().apply(op, list(values), type_)
     bits = type_.to_bits(np.abs(results))
     # Infinity stands where the next number would, had the exponent more room.
@@ -105,4 +105,4 @@ def test_agrees_with_exact_rationals(name, op, exact):
 
 def test_a_bf16_fma_rounds_once():
     arrays = [np.array([value]) for value in (3.0, 87.0, 2.0**-100)]
-    assert Rounded().apply("math.fma", arrays, FORMATS["bf16"]) == [262]
+    assert Rounded().apply("fma", arrays, FORMATS["bf16"]) == [262]

@@ -161,7 +161,7 @@ def test_what_cannot_be_checked_is_no_pass(run, file):
     status, report = run(wide, "-p", "fuse-fma{types=f80}")
     assert (status, report["kernels"][0]["status"]) == (2, "not-checked")
     status, report = run(wide, "-p", "fuse-fma")
-    assert (status, report["kernels"][0]["unevaluated"]) == (0, {"arith.mulf": 1, "arith.subf": 1})
+    assert (status, report["kernels"][0]["unevaluated"]) == (2, {"arith.mulf": 1, "arith.subf": 1})
 
 
 def test_ranges_and_limits(run, file):

@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import ArrayAttr, IndexType
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from fma_dialect.ir import children, is_float, is_float_data, is_number, op_name, symbol_name
-from fma_dialect.vocabulary import arith, control, flang, libm, llvm, shaped, triton
+from fma_dialect.vocabulary import arith, control, flang, libm, llvm, shaped, stablehlo, triton
 from fma_dialect.vocabulary.kinds import Entry, Flags, Kind, Meaning, Table
 
 __all__ = ["Flags", "Kind", "Meaning"]
@@ -19,12 +19,13 @@ ROUNDING = (
 
 _TABLES = {
     table.dialect: table
-    for module in (arith, control, shaped, flang, triton, llvm)
+    for module in (arith, control, shaped, flang, triton, stablehlo, llvm)
     for table in module.TABLES
 }
 _UNKNOWN = Table("", {})
 # xDSL makes a class for each name of an unregistered op too.
 _BY_CLASS: dict[type[Operation], Meaning] = {}
+_KINDS: dict[type[Operation], Kind] = {}
 
 
 def meaning_of_name(name: str) -> Meaning:
@@ -42,7 +43,10 @@ def meaning_of(op: Operation) -> Meaning:
 
 
 def kind_of(op: Operation) -> Kind:
-    return (_BY_CLASS.get(type(op)) or meaning_of(op)).kind
+    try:
+        return _KINDS[type(op)]
+    except KeyError:
+        return _KINDS.setdefault(type(op), meaning_of(op).kind)
 
 
 def defined_by(value: SSAValue, *kinds: Kind) -> Operation | None:
@@ -52,7 +56,7 @@ def defined_by(value: SSAValue, *kinds: Kind) -> Operation | None:
 
 def computation_of(op: Operation) -> Entry:
     """Like `meaning_of`, but a call to the C library counts as what it computes."""
-    kind, function, *_ = meaning_of(op)
+    kind, function, _, _ = meaning_of(op)
     if kind is Kind.CALL and len(op.results) == 1 and op.operands and is_float(op.operands[0]):
         name = symbol_name(op, "callee") or ""
         # Flang calls LLVM's intrinsics by name, as `llvm.lround.i32.f64`.

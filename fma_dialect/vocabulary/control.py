@@ -1,4 +1,4 @@
-"""MLIR's functions, loops and conditions. A branch needs no entry: its successors say it all."""
+"""MLIR's functions, loops and conditions."""
 
 from fma_dialect.vocabulary.kinds import Kind, Table, entries
 
@@ -19,4 +19,8 @@ AFFINE = Table(
 )
 GPU = Table("gpu", entries(Kind.MODULE, "module") | entries(Kind.RETURN, "return"))
 
-TABLES = (FUNC, SCF, AFFINE, GPU)
+# A branch needs no entry: its successors say what it is.
+CF = Table("cf", {})
+UB = Table("ub", entries(Kind.PURE, "poison"))
+
+TABLES = (FUNC, CF, UB, SCF, AFFINE, GPU)

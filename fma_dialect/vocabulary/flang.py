@@ -15,6 +15,7 @@ FIR = Table(
     | entries(Kind.ASSEMBLE, "insert_value")
     | entries(Kind.REARRANGE, "extract_value")
     | entries(Kind.PURE, "shape shape_shift shift slice box_dims field_index dummy_scope")
+    | entries(Kind.OPAQUE, "freemem=free")
     | entries(Kind.CALL, "call")
     | entries(Kind.IF, "if")
     | entries(Kind.FOR, "do_loop iterate_while"),

@@ -62,6 +62,7 @@ _INTRINSICS = (
     | entries(Kind.REDUCE, "vector.reduce.fadd=addf vector.reduce.fmul=mulf")
     | entries(Kind.PURE, "copysign smax=maxsi smin=minsi umax=maxui umin=minui abs=absi ctpop")
     | entries(Kind.FENCE, "arithmetic.fence=copy")
+    | entries(Kind.OPAQUE, "memset")
     | entries(Kind.COPY, "memcpy memmove")
     | entries(Kind.DEBUG, "dbg.value dbg.declare lifetime.start lifetime.end assume")
     | entries(Kind.SQRT, "nvvm.sqrt.f=sqrt nvvm.sqrt.approx.f=sqrt nvvm.sqrt.approx.ftz.f=sqrt")

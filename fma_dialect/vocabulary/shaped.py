@@ -23,7 +23,7 @@ TENSOR = Table(
     | entries(Kind.REARRANGE, "extract=element extract_slice expand_shape collapse_shape")
     | entries(Kind.REARRANGE, "cast reshape")
     | entries(Kind.ASSEMBLE, "insert=with_element insert_slice from_elements concat")
-    | entries(Kind.PURE, "dim rank"),
+    | entries(Kind.PURE, "dim rank empty"),
 )
 MEMREF = Table(
     "memref",
@@ -34,6 +34,7 @@ MEMREF = Table(
     | entries(Kind.LOAD, "load")
     | entries(Kind.STORE, "store")
     | entries(Kind.COPY, "copy")
+    | entries(Kind.OPAQUE, "dealloc=free")
     | entries(Kind.IF, "alloca_scope")
     | entries(Kind.PURE, "dim rank"),
 )

@@ -56,6 +56,14 @@ class Document(ABC):
     def main_sources(self, ops: Iterable[Operation]) -> set[str]:
         """The files that these ops were compiled from, without headers."""
 
+    @abstractmethod
+    def definitions(self) -> dict[str, str]:
+        """By name, the text of what the input defines without an op, such as a resource."""
+
+    def unread_functions(self) -> list[str]:
+        """Those with float code that has not become ops."""
+        return []
+
     def error(self, op: Operation, message: str) -> InputError:
         return InputError.at(self.position(op), message)
 

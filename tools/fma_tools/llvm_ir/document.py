@@ -13,7 +13,7 @@ from fma_tools.document import Document
 from fma_tools.llvm_ir.debug_info import DebugInfo
 from fma_tools.llvm_ir.function import Function, read_function
 from fma_tools.llvm_ir.outline import FunctionText, Outline
-from fma_tools.llvm_ir.syntax import Statement, Unfollowable
+from fma_tools.llvm_ir.syntax import NAME, STRING, Statement, Unfollowable
 from fma_tools.llvm_ir.writer import write_module
 from fma_tools.text.files import LLVM_IR_START
 from fma_tools.text.printable import printable
@@ -23,6 +23,7 @@ MAX_LINES = 2_000_000
 """In the functions that are read."""
 _ONE_LINE_BODY = re.compile(r"\}[ \t]*(?:;[^\n]*)?\r?(?:\n|$)")
 _ARITHMETIC = re.compile(r"f(?:add|sub|mul|div)|@llvm\.(?:fma|sqrt|pow)")
+_DEFINITION = re.compile(rf"\n([%@]{NAME}) *= *(?:type )?((?:[^\r\n!\";]++|{STRING})*+)")
 _CONSTRAINED = "@llvm.experimental.constrained.fmuladd"
 
 
@@ -58,6 +59,7 @@ class LlvmDocument(Document):
         super().__init__(Context(allow_unregistered=True), module, source)
         self.debug_info = DebugInfo(source.text)
         self._functions: list[Function] = []
+        self._unread: list[FunctionText] = []
         for text in chosen:
             self._add(text)
 
@@ -65,6 +67,7 @@ class LlvmDocument(Document):
         try:
             function = read_function(text, self.outline.attributes(text))
         except Unfollowable as error:
+            self._unread.append(text)
             if text.has_float_work:
                 self._warn(error.offset or text.start, text, f"is left as it is: {error}")
             return
@@ -114,6 +117,14 @@ class LlvmDocument(Document):
 
     def origin(self, op: Operation) -> str | None:
         return next((f"{p.file}:{p.line}:{p.column}" for p in self.source_places(op)), None)
+
+    def definitions(self) -> dict[str, str]:
+        """Named types, globals, and the functions that could not be followed."""
+        found = dict(_DEFINITION.findall("\n" + self.source.text))
+        return found | {f"@{each.name}": each.body for each in self._unread}
+
+    def unread_functions(self) -> list[str]:
+        return [each.name for each in self._unread if each.has_float_work]
 
     def text(self) -> str:
         return write_module(self.source.text, self._functions, self._statement)

@@ -235,13 +235,14 @@ class _FunctionReader:
         return self._constants[key]
 
     def _constant(self, type_: Attribute, text: str) -> Operation:
-        name, operands, properties = "llvm.opaque_constant", [], {}
+        name, operands = "llvm.opaque_constant", []
+        properties: dict[str, Attribute] = {"code": StringAttr(text)}
         if text[0] == "@":
             name, properties = "llvm.mlir.addressof", {"global_name": _global(text)}
         elif (value := constant_of(text, type_)) is not None:
             name, properties = "llvm.mlir.constant", {"value": value}
         elif text in _NAMED_CONSTANTS:
-            name = f"llvm.mlir.{_NAMED_CONSTANTS[text]}"
+            name, properties = f"llvm.mlir.{_NAMED_CONSTANTS[text]}", {}
         elif type_ is POINTER and text.startswith("getelementptr (") and "inrange" not in text:
             offset = parse_instruction(text.replace("(", "", 1)[:-1], ())
             name, properties = offset.op_name, offset.properties

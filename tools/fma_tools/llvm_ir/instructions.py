@@ -104,6 +104,10 @@ def parse_instruction(code: str, values: Container[str]) -> Instruction:
             raise Unfollowable(f"'{opcode}' has an operand that is not known")
         named = dict.fromkeys(name for name in LOCAL.findall(code) if name in values)
         found = Instruction(f"llvm.opaque_{opcode}", [Operand(None, name) for name in named])
+    if found.op_name.startswith("llvm.opaque_") or " asm " in code:
+        # All that it says but for its operands, so that two programs can be compared.
+        words = " ".join(LOCAL.sub(lambda m: m[0] * (not m[1]), t) for p in parts for t in p)
+        found.properties["code"] = StringAttr(words)
     if "label" in code and opcode != "phi":
         found.labels = _labels(parts)
     found.ends_block = bool(found.labels) or opcode in _LAST_IN_BLOCK

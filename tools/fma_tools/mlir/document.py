@@ -1,6 +1,7 @@
 """An MLIR module, with the way back to the form in which the user wrote it."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -17,6 +18,7 @@ from fma_tools.mlir.external import (
     generic_flags,
 )
 from fma_tools.mlir.layout import Layout
+from fma_tools.mlir.lexer import STRING
 from fma_tools.mlir.locations import origin, position_of
 from fma_tools.mlir.losses import is_read_roughly
 from fma_tools.mlir.printer import FaithfulPrinter, Unprintable
@@ -24,6 +26,7 @@ from fma_tools.mlir.verifier import InvalidOp, Verifier
 from fma_tools.text.files import encode
 from fma_tools.text.source import InputError, Position, Source
 
+_RESOURCE = re.compile(rf"({STRING}|[\w$.]++)\s*:\s*({STRING})")
 _FULLY_TESTED = ("builtin", "func", "arith", "math", "fma")
 
 
@@ -67,6 +70,10 @@ class MlirDocument(Document):
 
     def main_sources(self, ops: Iterable[Operation]) -> set[str]:
         return {place.file for op in ops for place in self.source_places(op)}
+
+    def definitions(self) -> dict[str, str]:
+        found = _RESOURCE.findall("\n".join(self.layout.resources))
+        return {name.strip('"'): text.strip('"') for name, text in found}
 
     def error(self, op: Operation, message: str) -> InputError:
         written = self._written_as(op)

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 import gmpy2
 import numpy as np
 
-from fma_tools.numerics.formats import Array, Format
+from fma_tools.numerics.formats import Array, Format, Scalar
+from fma_tools.numerics.fused import fma
 
 
 def _extreme(pick: Callable[..., Any]) -> Callable[[Any, Any], Any]:
@@ -15,55 +16,84 @@ def _extreme(pick: Callable[..., Any]) -> Callable[[Any, Any], Any]:
 
 _SAME_NAME = (
     "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 "
-    "log log10 log1p log2 sin sinh sqrt tan tanh"
+    "exp10 hypot log log10 log1p log2 sin sinh sqrt tan tanh"
 )
 MPFR_OPS: dict[str, Callable[..., Any]] = {
-    **{f"math.{name}": getattr(gmpy2, name) for name in _SAME_NAME.split()},
-    "arith.addf": gmpy2.add,
-    "arith.subf": gmpy2.sub,
-    "arith.mulf": gmpy2.mul,
-    "arith.divf": gmpy2.div,
-    "arith.remf": gmpy2.fmod,
-    "arith.negf": lambda a: -a,
-    "arith.maxnumf": gmpy2.maxnum,
-    "arith.minnumf": gmpy2.minnum,
-    "arith.maximumf": _extreme(gmpy2.maxnum),
-    "arith.minimumf": _extreme(gmpy2.minnum),
-    "math.absf": abs,
-    "math.copysign": gmpy2.copy_sign,
-    "math.ceil": gmpy2.rint_ceil,
-    "math.floor": gmpy2.rint_floor,
-    "math.trunc": gmpy2.rint_trunc,
-    "math.round": gmpy2.rint_round,
-    "math.roundeven": gmpy2.rint,
-    "math.powf": pow,
-    "math.fma": gmpy2.fma,
+    **{name: getattr(gmpy2, name) for name in _SAME_NAME.split()},
+    "addf": gmpy2.add,
+    "subf": gmpy2.sub,
+    "mulf": gmpy2.mul,
+    "divf": gmpy2.div,
+    "remf": gmpy2.fmod,
+    "negf": lambda a: -a,
+    "maxnumf": gmpy2.maxnum,
+    "minnumf": gmpy2.minnum,
+    "maximumf": _extreme(gmpy2.maxnum),
+    "minimumf": _extreme(gmpy2.minnum),
+    "absf": abs,
+    "copysign": gmpy2.copy_sign,
+    "ceil": gmpy2.rint_ceil,
+    "floor": gmpy2.rint_floor,
+    "trunc": gmpy2.rint_trunc,
+    "round": gmpy2.rint_round,
+    "roundeven": gmpy2.rint,
+    "powf": pow,
+    "fma": gmpy2.fma,
     # MPFR's is +inf at -0, where IEEE 754 says -inf.
-    "math.rsqrt": lambda a: 1 / a if a == 0 else gmpy2.rec_sqrt(a),
-    "math.clampf": lambda a, low, high: _extreme(gmpy2.maxnum)(
-        _extreme(gmpy2.minnum)(a, high), low
-    ),
+    "rsqrt": lambda a: 1 / a if a == 0 else gmpy2.rec_sqrt(a),
+    "clampf": lambda a, low, high: _extreme(gmpy2.maxnum)(_extreme(gmpy2.minnum)(a, high), low),
 }
 # In f64 these are exact or correctly rounded, and rounding that again to a format with under half
 # the digits gives the correctly rounded result too.
 _NUMPY_OPS: dict[str, Callable[..., Array]] = {
-    "arith.addf": np.add,
-    "arith.subf": np.subtract,
-    "arith.mulf": np.multiply,
-    "arith.divf": np.divide,
-    "arith.negf": np.negative,
-    "math.absf": np.abs,
-    "math.sqrt": np.sqrt,
+    "addf": np.add,
+    "subf": np.subtract,
+    "mulf": np.multiply,
+    "divf": np.divide,
+    "negf": np.negative,
+    "absf": np.abs,
+    "sqrt": np.sqrt,
+    "remf": np.fmod,
+    "copysign": np.copysign,
+    "ceil": np.ceil,
+    "floor": np.floor,
+    "trunc": np.trunc,
+    "roundeven": np.rint,
+    "round": lambda a: np.trunc(a + np.copysign(np.nextafter(0.5, 0), a)),
+    "maxnumf": lambda a, b: _larger(np.fmax, a, b),
+    "minnumf": lambda a, b: -_larger(np.fmax, -a, -b),
+    "maximumf": lambda a, b: _larger(np.maximum, a, b),
+    "minimumf": lambda a, b: -_larger(np.maximum, -a, -b),
 }
+# In f64 these are within a few ulps. That settles a narrower result, unless it is near a tie.
+_NEARLY_RIGHT: dict[str, Callable[..., Array]] = {
+    **{name: getattr(np, name) for name in _SAME_NAME.split() if hasattr(np, name)},
+    "powf": np.power,
+    "rsqrt": lambda a: 1 / np.sqrt(a),
+}
+_DOUBT = 2.0**-44
+# NumPy applies these to MPFR's numbers with no Python in between.
+_OPERATORS = ("addf", "subf", "mulf", "divf", "negf", "absf")
 # Reducing a huge angle takes MPFR as many digits as its exponent has.
-_PERIODIC = ("math.sin", "math.cos", "math.tan", "arith.remf")
+_PERIODIC = ("sin", "cos", "tan", "remf")
 _REFERENCE_RANGE = 1 << 20
 _PERIODIC_RANGE = gmpy2.mpfr(2) ** 2048
 
 
+def _larger(pick: Callable[[Array, Array], Array], a: Array, b: Array) -> Array:
+    """NumPy may take either of two zeros."""
+    return np.where((a == 0) & (b == 0), a + b, pick(a, b))
+
+
+def is_slow(name: str, type_: Scalar) -> bool:
+    """Whether each rounded result needs MPFR."""
+    is_narrow = isinstance(type_, Format) and type_.bits < 64
+    is_quick = name in _NUMPY_OPS or name == "fma" or (is_narrow and name in _NEARLY_RIGHT)
+    return name in MPFR_OPS and not is_quick
+
+
 def _each(function: Callable[..., Any], *arrays: Array) -> Array:
-    result = np.empty(len(arrays[0]), dtype=object)
-    result[:] = list(map(function, *(array.tolist() for array in arrays)))
+    result: Array = np.frompyfunc(function, len(arrays), 1)(*arrays)
     return result
 
 
@@ -93,9 +123,19 @@ class Rounded:
     def apply(self, name: str, operands: Sequence[Array], result: Format) -> Array:
         if name in _NUMPY_OPS:
             return result.round(_NUMPY_OPS[name](*operands))
-        with result.mpfr_context():
-            exact_operands = (_each(gmpy2.mpfr, operand) for operand in operands)
-            return _each(MPFR_OPS[name], *exact_operands).astype(np.float64)
+        if name == "fma":
+            values, is_doubtful = fma(operands[0], operands[1], operands[2], result)
+        elif is_slow(name, result):
+            values, is_doubtful = np.empty(len(operands[0])), np.ones(len(operands[0]), bool)
+        else:
+            wide = _NEARLY_RIGHT[name](*operands)
+            values, above = (result.round(wide * (1 + each)) for each in (-_DOUBT, _DOUBT))
+            is_doubtful = (values != above) & ~np.isnan(wide)
+        if is_doubtful.any():
+            with result.mpfr_context():
+                exact_operands = (_each(gmpy2.mpfr, each[is_doubtful]) for each in operands)
+                values[is_doubtful] = _each(MPFR_OPS[name], *exact_operands).astype(np.float64)
+        return values
 
 
 def _rounded_once(values: Array, to: Format) -> Array:
@@ -123,12 +163,14 @@ class Precise:
 
     def apply(self, name: str, operands: Sequence[Array], result: Format) -> Array:
         # As their parts, so that a fusion leaves the reference the same to the last bit.
-        if name == "math.fma":
-            product = self.apply("arith.mulf", operands[:2], result)
-            return self.apply("arith.addf", [product, operands[2]], result)
+        if name == "fma":
+            product = self.apply("mulf", operands[:2], result)
+            return self.apply("addf", [product, operands[2]], result)
         with gmpy2.context(self._context):
-            if name == "math.rsqrt":
+            if name == "rsqrt":
                 return _each(lambda a: 1 / gmpy2.sqrt(a), *operands)
+            if name in _OPERATORS:
+                return _NUMPY_OPS[name](*operands)
             if name in _PERIODIC:
                 in_range = _each(
                     lambda a: a if abs(a) < _PERIODIC_RANGE else gmpy2.nan(), operands[0]

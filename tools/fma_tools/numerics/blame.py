@@ -1,52 +1,52 @@
 """Finding the rewritten op behind one bad result."""
 
+import math
 from bisect import bisect_left
-from collections.abc import Mapping
 
-import numpy as np
+from xdsl.ir import Operation
 
 from fma_tools.numerics.arithmetic import Precise, Rounded
 from fma_tools.numerics.evaluate import each_value, evaluate
-from fma_tools.numerics.formats import Array
+from fma_tools.numerics.findings import Event, Example
 from fma_tools.numerics.graph import Node, cone
-from fma_tools.numerics.kernels import Output
 from fma_tools.numerics.reference import PRECISIONS
 
 
-def _new_nodes(output: Output) -> list[Node]:
+def culprit(example: Example, event: str) -> Operation | None:
+    output = example.output
     old = set(cone([output.before]))
-    return [node for node in cone([output.after]) if node not in old and node.op is not None]
+    new = [node for node in cone([output.after]) if node not in old and node.op is not None]
+    if event == Event.EXACT_CHANGE:
+        node = _first_new_magnitude(example, new, Precise(PRECISIONS[0]))
+    else:
+        node = _guilty_fma(example, new) or _first_new_magnitude(example, new, Rounded())
+    # An error that is too large may have been so before.
+    return (node or output.after).op
 
 
-def behind_non_finite(output: Output, sample: Mapping[Node, Array]) -> Node | None:
+def _guilty_fma(example: Example, new: list[Node]) -> Node | None:
     """The first new FMA that does the harm when those after it are split again."""
-    new = _new_nodes(output)
-    fmas = [node for node in new if node.kind == "math.fma"]
+    fmas = [node for node in new if node.kind == "fma"]
 
     def harms(kept: int) -> bool:
-        (result,) = evaluate([output.after], sample, Rounded(), split=set(fmas[kept:]))
-        return not np.isfinite(result[0])
+        split = set(fmas[kept:])
+        result = evaluate([example.output.after], example.sample, Rounded(), split)[0][0].item()
+        if not math.isfinite(example.after) or not math.isfinite(result):
+            return not math.isfinite(result)
+        return bool(abs(result - example.after) < abs(result - example.before))
 
     kept = bisect_left(range(len(fmas) + 1), True, key=harms)
-    if 0 < kept <= len(fmas):
-        return fmas[kept - 1]
-    return _first_new_magnitude(output, sample, Rounded())
-
-
-def behind_exact_change(output: Output, sample: Mapping[Node, Array]) -> Node | None:
-    return _first_new_magnitude(output, sample, Precise(PRECISIONS[0]))
+    return fmas[kept - 1] if 0 < kept <= len(fmas) else None
 
 
 def _first_new_magnitude(
-    output: Output, sample: Mapping[Node, Array], arithmetic: Rounded | Precise
+    example: Example, new: list[Node], arithmetic: Rounded | Precise
 ) -> Node | None:
     """The first new op with a size that the original never computes, or else the last new op."""
-    new = _new_nodes(output)
-    sizes = {
-        node: abs(float(values[0]))
-        for node, values in each_value([output.before, output.after], sample, arithmetic)
-    }
-    known = {sizes[node] for node in cone([output.before])}
+    before, after = example.output[1:]
+    values = each_value(cone([before, after]), example.sample, arithmetic)
+    sizes = {node: abs(float(column[0])) for node, column in values}
+    known = {sizes[node] for node in cone([before])}
     # A product that was inside an FMA is new, and is not what went wrong.
-    suspects = (node for node in new if sizes[node] not in known and node.kind != "arith.mulf")
+    suspects = (node for node in new if sizes[node] not in known and node.kind != "mulf")
     return next(suspects, new[-1] if new else None)

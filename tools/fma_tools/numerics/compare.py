@@ -1,204 +1,172 @@
-"""Running a kernel before and after, and counting what changed."""
+"""Running a kernel before and after on one batch of inputs, and noting what changed."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from fma_dialect.permission import flag_set, flags_of
-from fma_tools.numerics import blame
-from fma_tools.numerics.arithmetic import Precise, Rounded
+from fma_dialect.permission import flags_of
+from fma_dialect.vocabulary import Flags
+from fma_tools.numerics.arithmetic import Rounded
 from fma_tools.numerics.evaluate import evaluate
+from fma_tools.numerics.exactness import Exactness
+from fma_tools.numerics.findings import Comparison, Event, Example, Finding
 from fma_tools.numerics.formats import Array, Format
-from fma_tools.numerics.graph import Node, cone
-from fma_tools.numerics.inputs import Samples
-from fma_tools.numerics.kernels import Kernel, Output
-from fma_tools.numerics.reference import (
-    PRECISIONS,
-    agree,
-    at_edge_of_overflow,
-    errors_in_ulps,
-    true_values,
-)
+from fma_tools.numerics.jumps import Jumps
+from fma_tools.numerics.kernel import Kernel, Output
+from fma_tools.numerics.reference import at_edge_of_overflow, errors_in_ulps, true_values
+from fma_tools.numerics.samples import Origin, Samples, oddness
 
-_MAX_CONFIRMATIONS = 32
-# Enough to add the tiniest and the hugest product of several f64 factors.
-_WHOLE_RANGE_PRECISIONS = (10_240, 20_480)
-
-
-class Event(StrEnum):
-    EXACT_CHANGE = "exact-change"
-    NEW_NAN = "new-nan"
-    NEW_INF = "new-inf"
-    SIGN_FLIP = "sign-flip"
-    LOST_ZERO = "lost-zero"
-
-
-class Example(NamedTuple):
-    inputs: dict[str, float]
-    output: str
-    before: float
-    after: float
+_REFERENCE_WORK = 4_000_000
+"""Evaluations of one op at high precision, for each batch whose errors are measured."""
+_MIN_REFERENCE_ROWS = 64
+# Only so many of the plainest cases of a finding are looked into.
+_MAX_OUTPUTS, _MAX_ROWS = 4, 128
 
 
 @dataclass
-class Finding:
-    example: Example
-    count: int = 0
-    harmful: bool = False
-    culprit: Node | None = None
-
-
-@dataclass
-class Comparison:
-    """Counts are of results: one for each output and sample."""
-
+class Comparer:
     kernel: Kernel
-    results: int = 0
-    changed: int = 0
-    errors: list[Array] = field(default_factory=list)
-    """In ulps. Each has a row for before and a row for after."""
-    findings: dict[Event, Finding] = field(default_factory=dict)
+    comparison: Comparison
+    jumps: Jumps
+    assumed_flags: Flags
+    watched: Collection[str]
+    """The findings that the user wants to hear of, however slight."""
 
-    @property
-    def harmful(self) -> bool:
-        return any(finding.harmful for finding in self.findings.values())
+    @cached_property
+    def flags(self) -> Flags:
+        ops = {node.op for node in self.kernel.original_nodes if node.op}
+        return self.assumed_flags.union(*map(flags_of, ops))
 
-    def all_errors(self) -> Array:
-        return np.concatenate([np.empty((2, 0)), *self.errors], axis=1)
-
-
-def examples(kernel: Kernel, samples: Samples) -> list[Example]:
-    """Every output at every sample."""
-    outputs = kernel.outputs
-    before = evaluate([output.before for output in outputs], samples.values, Rounded())
-    after = evaluate([output.after for output in outputs], samples.values, Rounded())
-    return [
-        _example(kernel, samples, row, output, old, new)
-        for row in range(len(samples.ordinary))
-        for output, old, new in zip(outputs, before, after, strict=True)
-    ]
-
-
-def _example(
-    kernel: Kernel, samples: Samples, row: int, output: Output, before: Array, after: Array
-) -> Example:
-    inputs = {name: samples.values[node][row].item() for node, name in kernel.inputs.items()}
-    return Example(inputs, output.name, before[row].item(), after[row].item())
-
-
-def compare(kernel: Kernel, batches: Iterable[Samples], *, signed_zeros: bool) -> Comparison:
-    comparison = Comparison(kernel)
-    for samples in batches:
-        _Batch(comparison, samples, signed_zeros).run()
-    return comparison
+    def examine(self, samples: Samples, *, is_counted: bool = False) -> None:
+        _Batch(self, samples).run(is_counted)
 
 
 class _Batch:
-    def __init__(self, comparison: Comparison, samples: Samples, signed_zeros: bool) -> None:
-        self._comparison, self._samples, self._signed_zeros = comparison, samples, signed_zeros
-        self._outputs = comparison.kernel.outputs
-        self._roots = [node for output in self._outputs for node in (output.before, output.after)]
+    def __init__(self, comparer: Comparer, samples: Samples) -> None:
+        self._comparer, self._samples = comparer, samples
+        self._kernel, self._comparison = comparer.kernel, comparer.comparison
+        pairs = comparer.jumps.pairs
+        nodes = [*self._kernel.roots, *pairs, *pairs.values()]
+        self._results = dict(zip(nodes, evaluate(nodes, samples.values, Rounded()), strict=True))
+        self._changed = [each for each in self._kernel.outputs if each.before is not each.after]
+        self._is_given = samples.origin is Origin.GIVEN
 
-    def run(self) -> None:
-        samples, comparison = self._samples, self._comparison
-        results = evaluate(self._roots, samples.values, Rounded())
-        pairs = list(zip(self._outputs, results[::2], results[1::2], strict=True))
-        ordinary = np.flatnonzero(samples.ordinary)
-        truths, trusted = true_values(self._roots[::2], samples.pick(ordinary))
-        for (output, before, after), truth, sure in zip(pairs, truths, trusted, strict=True):
+    def run(self, is_counted: bool) -> None:
+        kernel, samples, comparer = self._kernel, self._samples, self._comparer
+        if self._is_given:
+            self._comparison.values += (self._example(output, 0) for output in kernel.outputs)
+        if not self._changed:
+            return
+        if is_counted:
+            self._count()
+        if self._is_given or samples.origin is Origin.ORDINARY:
+            self._measure_errors()
+        changes = Exactness(kernel, samples, comparer.flags).changes(self._results)
+        self._note(Event.EXACT_CHANGE, changes, lambda output, rows: rows)
+        if samples.origin is Origin.NOT_FINITE:
+            return
+        is_typed = self._is_given or samples.origin is Origin.PLAIN
+        jumps = comparer.jumps.rows_by_output(samples, self._results)
+        self._note(Event.JUMP, jumps, lambda output, rows: rows[: len(rows) * is_typed])
+        for event, became in ((Event.NEW_NAN, np.isnan), (Event.NEW_INF, np.isinf)):
+            found = self._rows(lambda old, new, became=became: np.isfinite(old) & became(new))  # type: ignore[misc]
+            self._note(event, found, self._far_from_overflow)
+        self._note_slight(Event.SIGN_FLIP, self._rows(_has_flipped))
+        lost = self._rows(lambda old, new: (old == 0) & (new != 0) & np.isfinite(new))
+        self._note_slight(Event.LOST_ZERO, lost)
+
+    def _pair(self, output: Output) -> tuple[Array, Array]:
+        return self._results[output.before], self._results[output.after]
+
+    def _example(self, output: Output, row: int) -> Example:
+        before, after = (values[row].item() for values in self._pair(output))
+        return Example(self._kernel, output, self._samples.pick([row]), before, after)
+
+    def _rows(self, test: Callable[[Array, Array], Array]) -> dict[Output, Array]:
+        floats = (output for output in self._changed if output.before.is_float)
+        return {output: np.flatnonzero(test(*self._pair(output))) for output in floats}
+
+    def _offer(self, limit: str, output: Output, scores: Array, rows: Array) -> None:
+        extremes = self._comparison.extremes
+        if len(rows) and scores.max() > extremes.get(limit, (-np.inf,))[0]:
+            extremes[limit] = float(scores.max()), self._example(output, rows[scores.argmax()])
+
+    def _count(self) -> None:
+        self._comparison.results += len(self._samples) * len(self._kernel.outputs)
+        for output in self._changed:
+            before, after = self._pair(output)
             is_same = (before == after) & (np.signbit(before) == np.signbit(after))
-            comparison.results += len(before)
-            comparison.changed += int(np.sum(~is_same & ~(np.isnan(before) & np.isnan(after))))
-            if isinstance(type_ := output.before.type, Format):
-                errors = np.array(
-                    [errors_in_ulps(r[ordinary], truth, type_) for r in (before, after)]
-                )
-                comparison.errors.append(errors[:, sure & ~np.isnan(errors).any(axis=0)])
-                self._find_special_values(output, before, after)
-        self._find_exact_changes()
+            rows = np.flatnonzero(~is_same & ~(np.isnan(before) & np.isnan(after)))
+            self._comparison.changed += len(rows)
+            self._offer("change", output, np.zeros(len(rows)), rows)
+
+    def _measure_errors(self) -> None:
+        outputs = [output for output in self._kernel.outputs if output.before.is_float]
+        work = len(self._kernel.original_nodes) + 4 * len(outputs)
+        rows = np.arange(min(len(self._samples), max(_REFERENCE_WORK // work, _MIN_REFERENCE_ROWS)))
+        truths, trusted = true_values([each.before for each in outputs], self._samples.pick(rows))
+        for output, truth, is_sure in zip(outputs, truths, trusted, strict=True):
+            type_ = output.before.type
+            assert isinstance(type_, Format)
+            errors = np.array([errors_in_ulps(r[rows], truth, type_) for r in self._pair(output)])
+            measured = rows[is_sure & ~np.isnan(errors).any(axis=0)]
+            before, after = errors = errors[:, measured]
+            self._comparison.errors.append(errors)
+            self._offer("max-ulp", output, after, measured)
+            self._offer("less-accurate", output, np.log2((1 + after) / (1 + before)), measured)
+
+    def _plainest(self, found: Mapping[Output, Array]) -> list[tuple[Output, Array]]:
+        """A few outputs, each with a few rows, the plainest first."""
+        found = {output: rows for output, rows in found.items() if len(rows)}
+        if not found:
+            return []
+        rows = np.unique(np.concatenate(list(found.values())))
+        self._oddness[rows] = oddness(self._samples.pick(rows), len(rows))
+        ranked = [(o, r[np.argsort(self._oddness[r], kind="stable")]) for o, r in found.items()]
+        ranked.sort(key=lambda each: self._oddness[each[1][0]])
+        return [(output, rows[:_MAX_ROWS]) for output, rows in ranked[:_MAX_OUTPUTS]]
+
+    @cached_property
+    def _oddness(self) -> Array:
+        return np.zeros(len(self._samples))
 
     def _note(
-        self,
-        event: Event,
-        count: int,
-        row: int,
-        output: Output,
-        results: list[Array],
-        harmful: bool,
+        self, event: Event, found: Mapping[Output, Array], harmful: Callable[[Output, Array], Array]
     ) -> None:
-        """Keeps the first example, or the first harmful one."""
-        example = _example(self._comparison.kernel, self._samples, row, output, *results)
-        finding = self._comparison.findings.setdefault(event, Finding(example))
-        finding.count += count
-        if harmful and not finding.harmful:
-            exact = event is Event.EXACT_CHANGE
-            search = blame.behind_exact_change if exact else blame.behind_non_finite
-            finding.example, finding.harmful = example, True
-            finding.culprit = search(output, self._samples.pick([row]))
+        count = sum(map(len, found.values()))
+        for output, rows in self._plainest(found):
+            bad = harmful(output, rows)
+            row = bad[0] if len(bad) else rows[0]
+            finding = Finding(self._example(output, row), self._oddness[row], len(bad) > 0, count)
+            self._comparison.note(event, finding)
+            count = 0
+            if len(bad):
+                break
 
-    def _mildest(self, rows: Array) -> Array:
-        """Inputs near 1 first, which make the example easiest to follow."""
-        sizes = [np.abs(np.frexp(column)[1]) for column in self._samples.pick(rows).values()]
-        return rows[np.argsort(np.max([np.zeros(len(rows)), *sizes], axis=0), kind="stable")]
+    def _far_from_overflow(self, output: Output, rows: Array) -> Array:
+        far: Array = rows[~at_edge_of_overflow([output.before], self._samples.pick(rows))]
+        return far
 
-    def _find_special_values(self, output: Output, before: Array, after: Array) -> None:
-        was_finite, both_finite = np.isfinite(before), np.isfinite(before) & np.isfinite(after)
-        flipped = (np.signbit(before) != np.signbit(after)) & ((before == 0) == (after == 0))
-        events = {
-            Event.NEW_NAN: was_finite & np.isnan(after),
-            Event.NEW_INF: was_finite & np.isinf(after),
-            Event.SIGN_FLIP: both_finite & flipped,
-            Event.LOST_ZERO: both_finite & (before == 0) & (after != 0),
-        }
-        for event, mask in events.items():
-            if not mask.any():
-                continue
-            rows = self._mildest(np.flatnonzero(mask))
-            harmful = rows[:0]
-            if event in (Event.NEW_NAN, Event.NEW_INF):
-                harmful = rows[~at_edge_of_overflow([output.before], self._samples.pick(rows))]
-            row = harmful[0] if len(harmful) else rows[0]
-            self._note(event, len(rows), row, output, [before, after], len(harmful) > 0)
+    def _note_slight(self, event: Event, found: Mapping[Output, Array]) -> None:
+        """Any sum that cancels shows these. They are told only where the original was right."""
+        if not self._is_given and event not in self._comparer.watched:
+            if self._samples.origin is not Origin.PLAIN:
+                return
+            found = {o: rows[self._was_right(o, rows)] for o, rows in self._plainest(found)}
+        self._note(event, found, lambda output, rows: rows[:0])
 
-    def _differ(self, before: Array, after: Array, rows: Array) -> Array:
-        """A lucky zero or infinity may come out otherwise under fast-math flags, so a true value
-        that is not finite counts only for ordinary inputs."""
-        old, new = before.astype(np.float64), after.astype(np.float64)
-        zero_flipped = (before == 0) & (after == 0) & (np.signbit(old) != np.signbit(new))
-        differs: Array = ~agree(before, after) | (zero_flipped & self._signed_zeros)
-        return differs & (self._samples.ordinary[rows] | (np.isfinite(old) & np.isfinite(new)))
-
-    def _find_exact_changes(self) -> None:
-        samples, rows = self._samples, np.arange(len(self._samples.ordinary))
-        rough = evaluate(self._roots, samples.values, Precise(PRECISIONS[0]))
-        for output, before, after in zip(self._outputs, rough[::2], rough[1::2], strict=True):
-            if output.before is output.after:
-                continue
-            suspects = self._mildest(rows[self._differ(before, after, rows)])
-            is_extreme = samples.extreme[suspects]
-            confirmed = self._confirmed(output, suspects[~is_extreme], PRECISIONS[2:])
-            if not len(confirmed):
-                confirmed = self._confirmed(output, suspects[is_extreme], _WHOLE_RANGE_PRECISIONS)
-            if len(confirmed):
-                results = evaluate([output.before, output.after], samples.values, Rounded())
-                self._note(Event.EXACT_CHANGE, len(confirmed), confirmed[0], output, results, True)
-
-    def _confirmed(self, output: Output, suspects: Array, precisions: Sequence[int]) -> Array:
-        """The samples at which each side is the same at two precisions, and they still differ."""
-        tried = suspects[:_MAX_CONFIRMATIONS]
-        if not len(tried):
-            return tried
-        pair, inputs = [output.before, output.after], self._samples.pick(tried)
-        rougher, finer = (evaluate(pair, inputs, Precise(bits)) for bits in precisions)
-        is_sure = agree(rougher[0], finer[0]) & agree(rougher[1], finer[1])
-        confirmed: Array = tried[is_sure & self._differ(finer[0], finer[1], tried)]
-        return confirmed
+    def _was_right(self, output: Output, rows: Array) -> Array:
+        """At whole numbers, whatever is rounded is the program's own doing, so it counts too."""
+        inputs, before = self._samples.pick(rows), self._results[output.before][rows]
+        (truth,), (is_sure,) = true_values([output.before], inputs)
+        is_whole = np.all([np.ones(len(rows)), *(c == np.rint(c) for c in inputs.values())], axis=0)
+        is_right = is_sure & (np.sign(truth.astype(np.float64)) == np.sign(before))
+        return np.asarray(is_right | is_whole)
 
 
-def cares_for_signed_zeros(kernel: Kernel) -> bool:
-    """Whether no op of the original carries `nsz`."""
-    nodes = cone(output.before for output in kernel.outputs)
-    return not any(flags_of(node.op) & flag_set("nsz") for node in nodes if node.op)
+def _has_flipped(before: Array, after: Array) -> Array:
+    flipped = (np.signbit(before) != np.signbit(after)) & ((before == 0) == (after == 0))
+    both: Array = flipped & np.isfinite(before) & np.isfinite(after)
+    return both

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Format:
     name: str
     dtype: Any
@@ -21,25 +21,25 @@ class Format:
     def _info(self) -> Any:
         return ml_dtypes.finfo(self.dtype)
 
-    @property
+    @cached_property
     def bits(self) -> int:
         return int(self._info.bits)
 
-    @property
+    @cached_property
     def precision(self) -> int:
         return int(self._info.nmant) + 1
 
-    @property
+    @cached_property
     def max_exponent(self) -> int:
         """Every finite value is below 2 to this power."""
         return int(self._info.maxexp)
 
-    @property
+    @cached_property
     def min_exponent(self) -> int:
         """The smallest subnormal is 2 to this power."""
         return int(self._info.minexp) - int(self._info.nmant)
 
-    @property
+    @cached_property
     def largest(self) -> float:
         return float(self._info.max)
 
@@ -52,6 +52,8 @@ class Format:
 
     def round(self, values: Array) -> Array:
         """To nearest, ties to even, in one step. A cast to bf16 would round twice."""
+        if self.name != "bf16":
+            return values.astype(self.dtype, copy=False).astype(np.float64, copy=False)
         place = self._last_place(values)
         rounded = np.ldexp(np.rint(np.ldexp(values, -place)), place)
         return np.where(np.abs(rounded) > self.largest, np.copysign(np.inf, values), rounded)

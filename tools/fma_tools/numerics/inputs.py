@@ -1,83 +1,72 @@
-"""Seeded inputs: ordinary ones, on which error is measured, and hard ones, to find harm."""
+"""Random inputs: ordinary ones, on which error is measured, and hard ones, to find harm."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+import math
+from collections.abc import Container, Mapping
 
 import numpy as np
 
 from fma_tools.numerics.arithmetic import Rounded
-from fma_tools.numerics.evaluate import each_value
+from fma_tools.numerics.evaluate import evaluate
 from fma_tools.numerics.formats import FORMATS, Array, Format
-from fma_tools.numerics.graph import INPUT, Node, cone
+from fma_tools.numerics.graph import INPUT, Node
 from fma_tools.numerics.integers import wrap
-from fma_tools.numerics.kernels import Kernel
-
-Ranges: TypeAlias = Mapping[str | None, tuple[float, float]]
-"""By input name. The range under None holds for all other float inputs."""
+from fma_tools.numerics.kernel import Kernel
+from fma_tools.numerics.samples import Bounds, Origin, Samples, is_within
 
 _ORDINARY, _LARGE, _EQUAL, _NEAR, _SIMPLE, _CANCELLING, _EXTREME = range(7)
-_MIX = np.array(
-    [_ORDINARY] * 8 + [_LARGE, _EQUAL, _EQUAL, _NEAR, _SIMPLE, _EXTREME] + [_CANCELLING] * 2
-)
+_HARD_MIX = np.array([_LARGE, _EQUAL, _EQUAL, _NEAR, _SIMPLE, _EXTREME, _CANCELLING, _CANCELLING])
+_USUAL_INTEGERS = (-4, 100)
 _SIMPLE_VALUES = (0.0, 0.0, 1.0, 1.0, 2.0, 3.0, 6.0, 0.5, 0.1, 10.0)
 _MAX_CANCELLATIONS = 64
 
 
-@dataclass
-class Samples:
-    values: dict[Node, Array]
-    ordinary: Array
-    """Which samples error is measured on."""
-    extreme: Array
-
-    def pick(self, indices: Array | Sequence[int]) -> dict[Node, Array]:
-        return {node: values[indices] for node, values in self.values.items()}
+def ordinary(
+    kernel: Kernel, count: int, rng: np.random.Generator, bounds: Mapping[Node, Bounds]
+) -> Samples:
+    draw = _Draw(rng, np.full(count, _ORDINARY), kernel)
+    return Samples({n: draw.any(n, bounds.get(n)) for n in kernel.inputs}, Origin.ORDINARY)
 
 
-def exactly(kernel: Kernel, points: Sequence[Sequence[float]]) -> Samples:
-    values = {}
-    for node, column in zip(kernel.inputs, zip(*points, strict=True), strict=True):
-        if isinstance(node.type, Format):
-            values[node] = node.type.round(np.array(column, dtype=np.float64))
-        else:
-            values[node] = wrap(np.nan_to_num(column).astype(np.int64).tolist(), node.type)
-    return Samples(values, np.ones(len(points), dtype=bool), np.zeros(len(points), dtype=bool))
-
-
-def drawn(kernel: Kernel, count: int, seed: Sequence[int], ranges: Ranges) -> Samples:
-    formats = [node.type for node in kernel.inputs if isinstance(node.type, Format)]
-    narrowest = min(formats, key=lambda each: each.max_exponent, default=FORMATS["f64"])
-    draw = _Draw(np.random.default_rng(seed), count if kernel.inputs else 1, narrowest)
-    values, plain, limits = {}, {}, {}
-    for node, name in kernel.inputs.items():
-        bounds = ranges.get(name, ranges.get(name.partition("[")[0]))
-        if isinstance(node.type, Format):
-            limits[node] = bounds = bounds or ranges.get(None)
-            plain[node] = draw.within(*bounds, node.type) if bounds else draw.ordinary(node.type)
-            values[node] = draw.hardened(plain[node], node.type)
-        else:
-            low, high = map(int, bounds or (-4, 100))
-            values[node] = wrap(draw.rng.integers(low, high + 1, draw.count).tolist(), node.type)
+def hard(
+    kernel: Kernel, count: int, rng: np.random.Generator, bounds: Mapping[Node, Bounds]
+) -> Samples:
+    draw = _Draw(rng, _HARD_MIX[np.arange(count) % len(_HARD_MIX)], kernel)
+    usual = {node: draw.any(node, bounds.get(node)) for node in kernel.inputs}
+    values = {
+        node: draw.hardened(column, node.type) if isinstance(node.type, Format) else column
+        for node, column in usual.items()
+    }
 
     def keep_in_range() -> None:
-        for node, bounds in limits.items():
-            low, high = bounds or (-np.inf, np.inf)
-            fits = np.isfinite(values[node]) & (values[node] >= low) & (values[node] <= high)
-            values[node] = np.where(fits, values[node], plain[node])
+        for node, column in values.items():
+            values[node] = np.where(is_within(column, bounds.get(node)), column, usual[node])
 
     keep_in_range()
     _make_sums_cancel(kernel, values, draw)
     keep_in_range()
-    return Samples(values, draw.kinds == _ORDINARY, draw.kinds == _EXTREME)
+    return Samples(values, Origin.HARD)
+
+
+def not_finite(
+    finite: Samples, count: int, rng: np.random.Generator, ranged: Container[Node]
+) -> Samples:
+    """Some rows of `finite`, with a NaN or an infinity in about one input of each."""
+    values = finite.pick(rng.integers(len(finite), size=count))
+    free = [node for node in values if node.is_float and node not in ranged]
+    for node in free:
+        special = rng.choice([np.nan, np.inf, -np.inf], count)
+        values[node] = np.where(rng.random(count) < 1.5 / (len(free) + 1), special, values[node])
+    return Samples(values, Origin.NOT_FINITE)
 
 
 class _Draw:
     """The choices that all inputs of one sample share."""
 
-    def __init__(self, rng: np.random.Generator, count: int, narrowest: Format) -> None:
-        self.rng, self.count = rng, count
-        self.kinds = _MIX[np.arange(count) % len(_MIX)]
+    def __init__(self, rng: np.random.Generator, kinds: Array, kernel: Kernel) -> None:
+        self.rng, self.kinds = rng, kinds
+        self.count = count = len(kinds)
+        formats = [node.type for node in kernel.inputs if isinstance(node.type, Format)]
+        narrowest = min(formats, key=lambda each: each.max_exponent, default=FORMATS["f64"])
         # Binary orders of magnitude on each side of 1. Products of the large ones stay finite.
         usual = np.minimum(rng.choice([1, 4, 10], count), narrowest.max_exponent // 4)
         large = min(narrowest.max_exponent // 3, 64)
@@ -94,10 +83,17 @@ class _Draw:
             np.where(self._all_positive | (self.rng.random(self.count) < 0.5), 1, -1) * magnitudes
         )
 
-    def ordinary(self, type_: Format) -> Array:
-        return type_.round(self._signed(self._magnitudes()))
+    def any(self, node: Node, bounds: Bounds | None) -> Array:
+        if not isinstance(node.type, Format):
+            low, high = bounds or _USUAL_INTEGERS
+            whole = self.rng.integers(math.ceil(low), math.floor(high), self.count, endpoint=True)
+            return wrap(whole, node.type)
+        if bounds is None:
+            return node.type.round(self._signed(self._magnitudes()))
+        is_open = bounds[1] == np.inf
+        return node.type.round(self._magnitudes()) if is_open else self._within(*bounds, node.type)
 
-    def within(self, low: float, high: float, type_: Format) -> Array:
+    def _within(self, low: float, high: float, type_: Format) -> Array:
         """Evenly spread. In a range of one sign, half are spread over the orders of magnitude."""
         share = self.rng.random(self.count)
         values = low * (1 - share) + high * share
@@ -127,20 +123,20 @@ class _Draw:
 def _cancellations(kernel: Kernel) -> list[tuple[Node, tuple[Node, ...], Node | None, int]]:
     """Inputs that can zero a sum: `input * factor` must be `sign` times the product of the rest."""
     found: list[tuple[Node, tuple[Node, ...], Node | None, int]] = []
-    for node in cone(output.before for output in kernel.outputs):
-        if node.kind == "math.fma":
+    for node in kernel.original_nodes:
+        if node.kind == "fma":
             sides = [(node.operands[2], node.operands[:2])]
-        elif node.kind in ("arith.addf", "arith.subf"):
+        elif node.kind in ("addf", "subf"):
             sides = [(node.operands[0], node.operands[1:]), (node.operands[1], node.operands[:1])]
         else:
             continue
         for term, rest in sides:
-            sign = 1 if node.kind == "arith.subf" else -1
-            if term.kind == "arith.negf":
+            sign = 1 if node.kind == "subf" else -1
+            if term.kind == "negf":
                 term, sign = term.operands[0], -sign
             if term.kind == INPUT:
                 found.append((term, rest, None, sign))
-            elif term.kind == "arith.mulf":
+            elif term.kind == "mulf":
                 pairs = (term.operands, term.operands[::-1])
                 found += ((x, rest, factor, sign) for x, factor in pairs if x.kind == INPUT)
     return found
@@ -152,9 +148,11 @@ def _make_sums_cancel(kernel: Kernel, values: dict[Node, Array], draw: _Draw) ->
     if not options or not len(rows):
         return
     options = [options[i] for i in draw.rng.permutation(len(options))[:_MAX_CANCELLATIONS]]
-    needed = {node for _, rest, factor, _ in options for node in (*rest, factor) if node}
+    needed = list(
+        {node: None for _, rest, factor, _ in options for node in (*rest, factor) if node}
+    )
     inputs = {node: column[rows] for node, column in values.items()}
-    known = {n: v for n, v in each_value(list(needed), inputs, Rounded()) if n in needed}
+    known = dict(zip(needed, evaluate(needed, inputs, Rounded()), strict=True))
     choice = draw.rng.integers(len(options), size=len(rows))
     for index, (unknown, rest, factor, sign) in enumerate(options):
         assert isinstance(unknown.type, Format)

@@ -8,12 +8,12 @@ import numpy as np
 from fma_tools.numerics.arithmetic import Precise, Rounded
 from fma_tools.numerics.evaluate import each_value, evaluate
 from fma_tools.numerics.formats import Array, Format
-from fma_tools.numerics.graph import CONSTANT, Node
+from fma_tools.numerics.graph import CONSTANT, Node, cone
 
 # A value is trusted once two precisions in a row agree on it.
 PRECISIONS = (160, 320, 1280, 2560)
 _AGREEMENT = 2.0**-80
-_GROWS_SLOWLY = ("arith.addf", "arith.subf", "arith.mulf", "arith.divf", "math.fma", "arith.truncf")
+_GROWS_SLOWLY = ("addf", "subf", "mulf", "divf", "fma", "truncf")
 
 
 def agree(first: Array, second: Array) -> Array:
@@ -60,7 +60,7 @@ def at_edge_of_overflow(outputs: Sequence[Node], inputs: Mapping[Node, Array]) -
     edge = np.zeros(count, dtype=bool)
     for arithmetic in (Rounded(), Precise(PRECISIONS[0])):
         is_huge: dict[Node, Array] = {}
-        for node, values in each_value(outputs, inputs, arithmetic):
+        for node, values in each_value(cone(outputs), inputs, arithmetic):
             if not isinstance(node.type, Format):
                 continue
             size = np.abs(values.astype(np.float64))

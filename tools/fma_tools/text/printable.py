@@ -5,6 +5,7 @@ import re
 # All but tab and newline of C0, DEL and C1; Unicode's line breaks and bidi controls; and the
 # surrogates that stand for bytes that are not UTF-8.
 _CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_MAX_NAME = 52
 _IN_LINES = re.compile(f"[{_CONTROLS}]")
 _IN_ONE_LINE = re.compile(rf"[\t\n{_CONTROLS}]")
 
@@ -26,3 +27,9 @@ def printable_lines(text: str) -> str:
 def masked(line: str) -> str:
     """One `?` for each control character, so that a caret below still lines up."""
     return _IN_LINES.sub("?", line)
+
+
+def shortened(name: str) -> str:
+    """Both ends of a long name, such as a mangled one, tell the most."""
+    half = _MAX_NAME // 2 - 2
+    return name if len(name) <= _MAX_NAME else f"{name[:half]}...{name[-half:]}"

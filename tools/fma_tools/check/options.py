@@ -13,10 +13,10 @@ from fma_tools.command import (
     positive_integer,
 )
 
-FAILURES = ("new-nan", "new-inf", "sign-flip", "lost-zero", "less-accurate", "change")
+FAILURES = ("new-nan", "new-inf", "jump", "sign-flip", "lost-zero", "less-accurate", "change")
 MAX_SAMPLES = 10_000_000
 _NUMBERS_FOLLOW = ("--range", "--at")
-_STARTS_WITH_NUMBER = re.compile(r"[-+]?(\d|\.\d|inf\b|nan\b)(?!.*\.mlir)")
+_STARTS_WITH_NUMBER = re.compile(r"[-+]?(\d|\.\d|inf\b|nan\b)(?!.*\.(mlir|ll|ttir|fir)$)")
 _COMMA_OUTSIDE_LANE = re.compile(r",(?![\d,]*\])")
 
 
@@ -66,18 +66,25 @@ def _joined(arguments: Sequence[str]) -> Iterator[str]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="fma-check",
-        usage="%(prog)s FILE -p PIPELINE [options]\n       %(prog)s BEFORE AFTER [options]",
+        usage="%(prog)s PATH... -p PIPELINE [options]\n       %(prog)s BEFORE AFTER [options]",
         description="Measure what a rewrite does to the numbers.",
         epilog="Exit status: 0 for no harm; 1 for harm, or a limit passed; "
         "2 for bad input, or a change that could not be checked.",
     )
     escape_usage_errors(parser)
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="the input, or the two files to compare")
+    add("files", nargs="+", metavar="PATH", help="files and folders; or two files to compare")
     add_pipeline_arguments(parser)
     add_keep_argument(parser)
     add("--function", action="append", metavar="NAME", help="only this function; may be repeated")
-    add("--samples", type=positive_integer, default=2048, help="for each kernel (default: 2048)")
+    add("--samples", type=positive_integer, default=2048, help="for each function (default: 2048)")
+    add(
+        "--iterations",
+        type=positive_integer,
+        default=16,
+        metavar="N",
+        help="of each loop, at most (default: 16)",
+    )
     add("--seed", type=int, default=0, help="(default: 0)")
     add(
         "--range",
@@ -94,7 +101,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="VALUES",
         help="exactly these inputs, as 0.1,0.7 or a=0.1,b=0.7; may be repeated",
     )
-    add("--max-ulp", type=_number, metavar="N", help="fail if a changed kernel's error passes N")
+    add("--max-ulp", type=_number, metavar="N", help="fail if a changed function's error passes N")
     add(
         "--fail-on",
         type=_failures,
@@ -104,11 +111,13 @@ def parse_arguments() -> argparse.Namespace:
         help="also fail on any of: " + ", ".join(FAILURES),
     )
     add("--no-signed-zeros", action="store_true", help="let an exact zero change sign, as nsz does")
+    add("--baseline", metavar="REPORT", help="fail only on what this JSON report does not have")
+    add("-j", "--jobs", type=positive_integer, default=1, help="files at a time")
     add("--json", action="store_true", help="print the report as JSON")
     add("--plot", metavar="FILE", help="draw the errors, as .png, .svg or .pdf; needs matplotlib")
     args = parser.parse_intermixed_args(list(_joined(sys.argv[1:])))
-    if len(args.files) != (1 if args.passes else 2):
-        parser.error("give one file and -p, or two files")
+    if not args.passes and len(args.files) != 2:
+        parser.error("give a pipeline with -p, or two files to compare")
     if args.keep and not args.passes:
         parser.error("--keep needs -p")
     if args.samples > MAX_SAMPLES or args.seed < 0:

@@ -1,0 +1,160 @@
+"""Checking each function of one file, or of two."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from tqdm import tqdm
+from xdsl.ir import Operation
+
+from fma_dialect.ir import op_name
+from fma_dialect.permission import NONE, flag_set
+from fma_passes.base import FloatPass, PlannedPass
+from fma_passes.options import assumed_flags
+from fma_tools.check import survey
+from fma_tools.check.records import Record, Recorder
+from fma_tools.check.verdicts import FunctionCheck, Verdict
+from fma_tools.corpus import refuse_folder
+from fma_tools.document import Document
+from fma_tools.functions import TOP_LEVEL, functions
+from fma_tools.keep_list import read_keep_lists
+from fma_tools.keeping import apply_keep_list
+from fma_tools.mlir.reader import Reader, full_context
+from fma_tools.numerics.formats import Array
+from fma_tools.numerics.samples import BadRange
+from fma_tools.numerics.search import Search
+from fma_tools.pipeline import parse_passes, run_passes
+from fma_tools.reading import parse, read_twice
+from fma_tools.running.program import Program, settings
+from fma_tools.text.files import load
+from fma_tools.text.printable import printable
+from fma_tools.text.source import InputError, Position
+
+
+@dataclass
+class FileResult:
+    records: list[Record] = field(default_factory=list)
+    errors: list[Array] = field(default_factory=list)
+    """For the plot: one for each record."""
+    functions: list[str] = field(default_factory=list)
+    evaluated_ops: int = 0
+    takes_points: bool = False
+    warnings: str = ""
+    error: str | None = None
+
+
+def check_file(paths: Sequence[str], args: argparse.Namespace, *, progress: bool) -> FileResult:
+    try:
+        refuse_folder(paths[0])
+        with np.errstate(all="ignore"):
+            return _FileCheck(paths, args).run(progress)
+    except BadRange as error:
+        return FileResult(error=str(InputError.at(Position(paths[0]), printable(str(error)))))
+    except InputError as error:
+        return FileResult(error=str(error))
+
+
+class _FileCheck:
+    def __init__(self, paths: Sequence[str], args: argparse.Namespace) -> None:
+        self._args, passes = args, parse_passes(args.passes)
+        reader = Reader(full_context(), via=args.via, find_positions=True)
+        if args.passes:
+            before, after = read_twice(reader, paths[0])
+        else:
+            before, after = (parse(reader, load(path), whole=True) for path in paths)
+        apply_keep_list(after, read_keep_lists(args.keep))
+        self._documents: tuple[Document, Document] = before, run_passes(passes, after)
+        old, new = (Program(d.module, d.value_names, d.definitions()) for d in self._documents)
+        self._programs = old, new
+        self._only_rounding = bool(passes) and all(isinstance(p, PlannedPass) for p in passes)
+        assumed = (assumed_flags(each.assume) for each in passes if isinstance(each, FloatPass))
+        flags = NONE.union(*filter(None, assumed), flag_set(*["nsz"] * args.no_signed_zeros))
+        self._search = Search(args.samples, args.seed, dict(args.range), flags, args.fail_on)
+        self._old, self._new = (functions(document.module) for document in self._documents)
+        self._differing_text = self._first_differing_definition()
+        self._changed = self._changed_functions()
+
+    def _first_differing_definition(self) -> str | None:
+        old, new = (program.definitions for program in self._programs)
+        return next((name for name in {**old, **new} if old.get(name) != new.get(name)), None)
+
+    def _changed_functions(self) -> set[str]:
+        """Those whose code differs, and those that call one."""
+        names = {ops[0]: name for name, ops in self._old.items()}
+        callers: dict[str, list[str]] = {}
+        for name, ops in self._old.items():
+            for callee in survey.callees(ops, self._programs[0]):
+                callers.setdefault(names[callee], []).append(name)
+        pending = [
+            name
+            for name in self._old | self._new
+            if survey.fingerprint(self._old.get(name, ()))
+            != survey.fingerprint(self._new.get(name, ()))
+        ]
+        if self._differing_text or TOP_LEVEL in pending:  # Any function may read a global.
+            pending += (name for name, ops in self._old.items() if survey.has_floats(ops))
+        found = set(pending)
+        for name in pending:
+            fresh = set(callers.get(name, ())) - found
+            found |= fresh
+            pending += fresh
+        return found
+
+    def run(self, progress: bool) -> FileResult:
+        args, (before, after) = self._args, self._documents
+        result = FileResult(functions=list(self._old | self._new), warnings=after.take_warnings())
+        wanted = {"@" + name.removeprefix("@") for name in args.function or ()}
+        names = [name for name in result.functions if name in wanted or not wanted]
+        recorder = Recorder(before, after, args)
+        for name in tqdm(names, unit="function", leave=False, disable=None if progress else True):
+            ops = self._old.get(name, [])
+            is_unread = name == TOP_LEVEL and bool(self._differing_text)
+            has_body = bool(ops and ops[0].regions and ops[0].regions[0].first_block)
+            if (
+                name not in self._changed
+                and not is_unread
+                and not (has_body and survey.has_floats(ops))
+            ):
+                continue
+            verdict = self._verdict(name)
+            if is_unread and not verdict.problem:
+                verdict.problem = f"'{self._differing_text}' is defined differently on each side"
+            unknown = survey.unevaluated(ops, self._programs[0])
+            result.records.append(
+                recorder.record(name, (ops or [before.module])[0], verdict, unknown)
+            )
+            result.errors += [verdict.comparison.all_errors()] if args.plot else []
+            result.evaluated_ops += sum(map(survey.computes, ops))
+            result.takes_points |= verdict.takes_points
+        for name in before.unread_functions():
+            if f"@{name}" in wanted or not wanted:
+                verdict = Verdict(problem="its text could not be followed")
+                result.records.append(recorder.record(f"@{name}", before.module, verdict, {}))
+                result.errors += [verdict.comparison.all_errors()] if args.plot else []
+                result.functions.append(f"@{name}")
+        return result
+
+    def _verdict(self, name: str) -> Verdict:
+        args, is_same = self._args, name not in self._changed
+        if name not in self._old or name not in self._new:
+            return Verdict(problem="the function is on one side only")
+        old, new = self._old[name], self._new[name]
+        if not is_same and (problem := _difference_in_heads(old[0], new[0], args)):
+            return Verdict(problem=problem)
+        needs_names = args.at or any(name for name, _ in args.range)
+        if not old[0].regions[0].first_block or (is_same and not needs_names):
+            return Verdict()
+        check = FunctionCheck(
+            (old, new), self._programs, self._search, args.iterations, self._only_rounding
+        )
+        return check.run(args.at or (), is_same=is_same)
+
+
+def _difference_in_heads(old: Operation, new: Operation, args: argparse.Namespace) -> str | None:
+    first, second = (op.regions[0].first_block for op in (old, new))
+    if (first and first.arg_types) != (second and second.arg_types):
+        return "its arguments differ between the two"
+    if not args.passes and op_name(old) == op_name(new) and settings(old) != settings(new):
+        return "its attributes differ between the two"
+    return None

@@ -1,0 +1,163 @@
+"""What `fma-check` found, as the records of its JSON report."""
+
+import argparse
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from xdsl.ir import Operation
+
+from fma_dialect.ir import op_name
+from fma_dialect.vocabulary import Kind, kind_of
+from fma_tools.check.verdicts import Verdict
+from fma_tools.document import Document
+from fma_tools.keeping import Sites
+from fma_tools.mlir.document import MlirDocument
+from fma_tools.numerics.blame import culprit
+from fma_tools.numerics.findings import Event, Example
+from fma_tools.numerics.formats import Array, Format, Scalar
+from fma_tools.numerics.graph import cone
+
+FORMAT = 1
+Record: TypeAlias = dict[str, Any]
+
+
+def _result(number: float, type_: Scalar) -> str:
+    """As a string, because JSON has no NaN, infinity or negative zero."""
+    return repr(abs(number) if type_ == 1 else number)
+
+
+def _input(number: float, type_: Scalar) -> str:
+    """With the fewest digits that give the same number again."""
+    if not isinstance(type_, Format) or not np.isfinite(number):
+        return _result(number, type_)
+    shortened = (float(f"{number:.{digits}g}") for digits in range(1, 18))
+    return repr(next(each for each in shortened if type_.round(np.array([each]))[0] == number))
+
+
+def _example(example: Example) -> Record:
+    kernel, output = example.kernel, example.output
+    read = set(cone([output.before, output.after]))
+    inputs = {each.name: str(number) for each, number in kernel.fixed.items()}
+    inputs |= {
+        each.name: _input(example.sample[node][0].item(), node.type)
+        for node, each in kernel.inputs.items()
+        if each.is_argument or node in read
+    }
+    before, after = (_result(each, output.before.type) for each in (example.before, example.after))
+    return {"inputs": inputs, "output": output.name, "before": before, "after": after}
+
+
+def _error_figures(errors: Array) -> Record | None:
+    if not errors.size:
+        return None
+    bits = np.log2(1 + errors).mean()
+    return {"mean": float(errors.mean()), "worst": float(errors.max()), "mean_bits": float(bits)}
+
+
+@dataclass
+class Recorder:
+    before: Document
+    after: Document
+    args: argparse.Namespace
+
+    @cached_property
+    def _sites(self) -> Sites:
+        return Sites(self.after)
+
+    def record(
+        self, name: str, function: Operation, verdict: Verdict, unevaluated: Mapping[str, int]
+    ) -> Record:
+        comparison = verdict.comparison
+        status = "not-checked" if verdict.problem else "changed" if verdict.changed else "unchanged"
+        old, new = map(_error_figures, comparison.all_errors())
+        # Where the two compute different things, their other differences only follow from that.
+        findings = {e: comparison.findings[e] for e in Event if e in comparison.findings}
+        if Event.EXACT_CHANGE in findings:
+            findings.pop(Event.JUMP, None)
+        record = {
+            "function": name,
+            "op": op_name(function),
+            **self.before.position(function)._asdict(),
+            "status": "harm" if comparison.harmful else status,
+            "problem": verdict.problem,
+            "inputs": verdict.inputs,
+            "unevaluated": dict(unevaluated),
+            "lanes_left_out": verdict.lanes_left_out,
+            "loops_cut_at": verdict.iterations,
+            "ops_not_reached": verdict.not_reached,
+            "results": comparison.results,
+            "changed": comparison.changed,
+            "ulps": {"before": old, "after": new},
+            "findings": {
+                event.value: {"count": each.count, "harm": each.harmful}
+                | self._evidence(each.example, event)
+                for event, each in sorted(findings.items(), key=lambda item: not item[1].harmful)
+            },
+            "values": list(map(_example, comparison.values)),
+        }
+        failed = _failures(record, self.args)
+        extremes = {n: comparison.extremes[n][1] for n in failed if n in comparison.extremes}
+        limits = {name: self._evidence(example, name) for name, example in extremes.items()}
+        return record | {"failed": failed, "limits": limits}
+
+    def _evidence(self, example: Example, event: str) -> Record:
+        op = culprit(example, event)
+        return {"example": _example(example), "blame": op and self._blame(op)}
+
+    def _blame(self, op: Operation) -> Record:
+        sites, after = self._sites.of_op.get(op), self.after
+        if not isinstance(after, MlirDocument):
+            opt_out = "put the entry in a file, and build with --keep FILE"
+        elif kind_of(op) is Kind.FMA:
+            opt_out = "put {fma.precise} on the add there, or an fma.fence on its product"
+        else:
+            opt_out = "put {fma.precise} on the op there"
+        return {
+            "op": op_name(op),
+            **after.position(op)._asdict(),
+            "origin": after.origin(op),
+            "keep": sites[-1].entry(".") if sites else None,
+            "opt_out": opt_out,
+        }
+
+
+def _failures(record: Record, args: argparse.Namespace) -> list[str]:
+    seen = set(record["findings"])
+    seen |= {"change"} if record["changed"] else set()
+    seen |= {"less-accurate"} if accuracy_gain(record) < 0 else set()
+    failures = [name for name in dict.fromkeys(args.fail_on) if name in seen]
+    after = record["ulps"]["after"]
+    # With no finite result there is no error to measure, and that is no pass.
+    is_too_large = args.max_ulp is not None and (not after or after["worst"] > args.max_ulp)
+    return failures + ["max-ulp"] * bool(record["results"] and is_too_large)
+
+
+def accuracy_gain(kernel: Record) -> float:
+    """In bits, since one bad cancellation can outweigh all other samples in a mean of ulps."""
+    before, after = kernel["ulps"]["before"], kernel["ulps"]["after"]
+    return float(before["mean_bits"] - after["mean_bits"]) if before else 0
+
+
+def faults(kernel: Record) -> list[str]:
+    """All that makes the run fail."""
+    harm = [name for name, finding in kernel["findings"].items() if finding["harm"]]
+    unchecked = ["not-checked"] * (kernel["status"] == "not-checked")
+    return list(dict.fromkeys([*harm, *kernel["failed"], *unchecked]))
+
+
+def summary(kernels: Sequence[Record]) -> Record:
+    statuses = Counter(kernel["status"] for kernel in kernels)
+    unharmed = [kernel for kernel in kernels if kernel["status"] != "harm"]
+    return {
+        "kernels": len(kernels),
+        "changed": statuses["changed"] + statuses["harm"],
+        "unchanged": statuses["unchanged"],
+        "not_checked": statuses["not-checked"],
+        "harmed": statuses["harm"],
+        "more_accurate": sum(accuracy_gain(kernel) > 0 for kernel in unharmed),
+        "less_accurate": sum(accuracy_gain(kernel) < 0 for kernel in kernels),
+    }

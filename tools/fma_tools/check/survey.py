@@ -1,0 +1,80 @@
+"""What can be said of a function without running it."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+from xdsl.ir import Block, Operation, SSAValue
+
+from fma_dialect.ir import is_float, is_float_data, op_name, walk
+from fma_dialect.vocabulary import Kind, computation_of, defined_by, kind_of
+from fma_tools.running.arithmetic import is_lanewise
+from fma_tools.running.handlers import handler_for
+from fma_tools.running.program import Program, settings
+from fma_tools.running.values import scalar_type
+
+_SAME_WORK = {"subf": ["addf"], "negf": [], "fmuladd": ["mulf", "addf"]}
+
+
+def fingerprint(ops: Sequence[Operation]) -> list[Hashable]:
+    """Equal for the same code, whatever its names, locations and flags."""
+    numbers: dict[SSAValue | Block, int] = {}
+
+    def number(each: SSAValue | Block) -> int:
+        return numbers.setdefault(each, len(numbers))
+
+    found: list[Hashable] = []
+    for op in (o for each in ops for o in (walk(each) if kind_of(each) is Kind.NAMED else [each])):
+        blocks = [block for region in op.regions for block in region.blocks]
+        defined = [*op.results, *(argument for block in blocks for argument in block.args)]
+        parent = [op.parent] if op.parent and op is not ops[0] else []
+        links = (*parent, *op.operands, *op.successors, *blocks, *defined)
+        found.append((settings(op), *map(number, links), *(value.type for value in defined)))
+    return found
+
+
+def callees(ops: Iterable[Operation], program: Program) -> list[Operation]:
+    return [f for op in ops if kind_of(op) is Kind.CALL and (f := program.callee(op))]
+
+
+def has_floats(ops: Iterable[Operation]) -> bool:
+    return any(is_float_data(value) for op in ops for value in (*op.operands, *op.results))
+
+
+def computes(op: Operation) -> bool:
+    """Whether it is float arithmetic that can be evaluated."""
+    has_types = all(
+        scalar_type(value.type) for value in (*op.operands, *op.results) if is_float(value)
+    )
+    is_sum = (
+        kind_of(op) in (Kind.REDUCE, Kind.NAMED) or computation_of(op).function == "sum_of_products"
+    )
+    is_known = is_lanewise(op) or (is_sum and handler_for(op) is not None)
+    return is_known and has_types and any(map(is_float_data, op.operands))
+
+
+def unevaluated(ops: Iterable[Operation], program: Program) -> Counter[str]:
+    """The ops that make floats from floats in a way that is not known."""
+
+    def is_unknown(op: Operation) -> bool:
+        if kind_of(op) is Kind.CALL and not is_lanewise(op):
+            return program.callee(op) is None
+        is_passive = kind_of(op) in (Kind.REARRANGE, Kind.ASSEMBLE, Kind.ELEMENTWISE)
+        return not computes(op) if is_lanewise(op) else handler_for(op) is None and not is_passive
+
+    floats = (
+        op for op in ops if any(map(is_float, op.operands)) and any(map(is_float, op.results))
+    )
+    return Counter(op_name(op) for op in floats if is_unknown(op))
+
+
+def work_of(ops: Iterable[Operation]) -> Counter[Hashable]:
+    """Their arithmetic, roughly: splitting an `fmuladd` or moving a sign does not change it."""
+    return Counter(each for op in ops for each in _work(op))
+
+
+def _work(op: Operation) -> Iterator[Hashable]:
+    function = computation_of(op).function
+    for each in _SAME_WORK.get(function, [function]):
+        yield each, op.get_attr_or_prop("predicate")
+    for constant in filter(None, (defined_by(value, Kind.CONSTANT) for value in op.operands)):
+        yield str(constant.get_attr_or_prop("value")).replace("-", "")

@@ -1,0 +1,139 @@
+"""The report as text, made from its JSON."""
+
+from collections.abc import Iterator
+
+from fma_tools.check.records import Record, faults
+from fma_tools.numerics.findings import Event
+from fma_tools.text.printable import printable, shortened
+
+_MAX_INPUTS_SHOWN = 12
+_LABELS = {
+    Event.EXACT_CHANGE: "exact value changed",
+    Event.NEW_NAN: "new NaN",
+    Event.NEW_INF: "new inf",
+    Event.JUMP: "jump",
+    Event.SIGN_FLIP: "sign flip",
+    Event.LOST_ZERO: "lost zero",
+}
+_COUNTED = (Event.NEW_NAN, Event.NEW_INF, Event.JUMP)
+_EXCUSES = {
+    **dict.fromkeys((Event.NEW_NAN, Event.NEW_INF), " at the edge of overflow"),
+    Event.JUMP: " at unusual inputs",
+}
+NOTHING_EVALUATED = "None of the float arithmetic could be evaluated, so nothing was checked."
+
+
+def title(kernel: Record, *, with_file: bool) -> str:
+    name = shortened(kernel["function"])
+    place = (
+        f"{shortened(kernel['file'])}:{kernel['line']}" if with_file else f"line {kernel['line']}"
+    )
+    return printable(f"{name} {place}")
+
+
+def _shown(example: Record) -> str:
+    inputs = [f"{shortened(name)}={value}" for name, value in example["inputs"].items()]
+    more = ",... (all are in --json)" if len(inputs) > _MAX_INPUTS_SHOWN else ""
+    at = ",".join(inputs[:_MAX_INPUTS_SHOWN]) + more
+    output = ("" if example["output"].startswith("(") else "%") + shortened(example["output"])
+    return f"{output}: {example['before']} -> {example['after']}" + (f" at {at}" if at else "")
+
+
+def _mark(kernel: Record) -> str:
+    if not (found := faults(kernel)):
+        return "ok"
+    if found == kernel.get("known"):
+        return "known"
+    return "HARM" if kernel["status"] == "harm" else "FAIL" if kernel["failed"] else "PARTIAL"
+
+
+def _table(kernels: list[Record], *, with_file: bool) -> Iterator[str]:
+    figures = ("changed", "mean ulps", "worst ulps", "mean bits")
+    rows = [["function", *figures, *map(_LABELS.__getitem__, _COUNTED), ""]]
+    for kernel in kernels:
+        before, after = kernel["ulps"]["before"], kernel["ulps"]["after"]
+        rows.append(
+            [
+                title(kernel, with_file=with_file),
+                f"{kernel['changed'] / kernel['results']:.1%}",
+                *(
+                    f"{before[k]:.3g} -> {after[k]:.3g}" if before else "-"
+                    for k in ("mean", "worst", "mean_bits")
+                ),
+                *(str(kernel["findings"].get(event, {"count": 0})["count"]) for event in _COUNTED),
+                _mark(kernel),
+            ]
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for first, *rest in rows:
+        cells = (cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))
+        yield "  ".join([first.ljust(widths[0]), *cells]).rstrip()
+
+
+def _blame(blame: Record | None, *, with_advice: bool) -> Iterator[str]:
+    if blame:
+        origin = f", from {blame['origin']}" if blame["origin"] else ""
+        yield "  blame the {op} at {file}:{line}:{column}".format_map(blame) + origin
+        if with_advice and blame["keep"]:
+            yield f"  its keep-list entry is {blame['keep']}"
+            yield f"  to opt out, {blame['opt_out']}"
+
+
+def _details(kernel: Record) -> Iterator[str]:
+    known = kernel.get("known", ())
+    if kernel["problem"]:
+        yield f"NOT CHECKED{' (known)' * ('not-checked' in known)}: {kernel['problem']}"
+    yield from map(_shown, kernel["values"])
+    is_harmed = kernel["status"] == "harm"
+    for event, finding in kernel["findings"].items():
+        is_fault = finding["harm"] or event in kernel["failed"]
+        label = _LABELS[event] + ("" if finding["harm"] else _EXCUSES.get(event, ""))
+        prefix = "known: " if event in known else "HARM: " if finding["harm"] else ""
+        # Where there is harm, the slight findings would bury it.
+        if is_fault or not (is_harmed or event in _EXCUSES):
+            yield f"{prefix}{label}: {_shown(finding['example'])}"
+        if is_fault and event not in known:
+            yield from _blame(finding["blame"], with_advice=event != Event.EXACT_CHANGE)
+    for name, evidence in kernel["limits"].items():
+        yield f"{'known: ' * (name in known)}{name}: {_shown(evidence['example'])}"
+        yield from _blame(evidence["blame"], with_advice=True)
+    if failed := [name for name in kernel["failed"] if name not in known]:
+        yield f"FAIL: {', '.join(failed)}"
+
+
+def _notes(kernels: list[Record], full: Record) -> Iterator[str]:
+    if any(set(faults(k)) & set(_COUNTED) - set(k.get("known", ())) for k in kernels):
+        yield "If your program cannot see such inputs, say so with --range."
+    if names := sorted({printable(name) for kernel in kernels for name in kernel["unevaluated"]}):
+        yield "Not evaluated, so their results are inputs: " + ", ".join(names)
+    if cuts := [kernel["loops_cut_at"] for kernel in kernels if kernel["loops_cut_at"]]:
+        span = " to ".join(map(str, sorted({min(cuts), max(cuts)})))
+        yield f"Functions with a loop cut short after {span} iterations: {len(cuts)}"
+    if lanes := sum(kernel["lanes_left_out"] for kernel in kernels):
+        yield f"Elements of large vectors and tensors that were left out: {lanes}"
+    if ops := sum(kernel["ops_not_reached"] for kernel in kernels):
+        yield f"Float ops that no run reached: {ops}"
+    if full["nothing_evaluated"]:
+        yield NOTHING_EVALUATED
+    if full["unreadable"]:
+        yield f"Files that could not be read: {len(full['unreadable'])}"
+
+
+def as_text(full: Record) -> str:
+    """The gravest function comes first."""
+    ranks = ("HARM", "FAIL", "PARTIAL", "known", "ok")
+    kernels = sorted(full["kernels"], key=lambda kernel: ranks.index(_mark(kernel)))
+    with_file = len({kernel["file"] for kernel in kernels}) > 1
+    measured = [kernel for kernel in kernels if kernel["results"]]
+    sections = ["\n".join(_table(measured, with_file=with_file))] if measured else []
+    for kernel in kernels:
+        if details := list(map(printable, _details(kernel))):
+            sections.append("\n  ".join([title(kernel, with_file=with_file), *details]))
+    sections += filter(None, ["\n".join(_notes(kernels, full))])
+    sections.append(
+        "kernels: {kernels}  unchanged: {unchanged}  changed: {changed}  "
+        "not checked: {not_checked}\n"
+        "more accurate: {more_accurate}  less accurate: {less_accurate}  "
+        "harmed: {harmed}".format_map(full["summary"])
+    )
+    return "\n\n".join(sections)

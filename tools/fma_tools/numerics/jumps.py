@@ -1,0 +1,109 @@
+"""Results that jump because a floor or a comparison came out otherwise.
+
+The rewritten function is run a second time with each such decision held to what the original
+made of it. What then differs is the jump, without the small change that fusing makes anyway.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import gmpy2
+import numpy as np
+
+from fma_tools.numerics.arithmetic import Precise, Rounded
+from fma_tools.numerics.evaluate import evaluate
+from fma_tools.numerics.formats import Array, Format
+from fma_tools.numerics.graph import DECISIONS, INPUT, Node, cone
+from fma_tools.numerics.kernel import Kernel, Output
+from fma_tools.numerics.reference import PRECISIONS
+from fma_tools.numerics.samples import Samples
+
+_ROWS_THAT_TELL_APART = 4
+_BITS_THAT_TELL_APART = 80
+# Code that makes up for a decision leaves a step as small as its approximation's error.
+_LARGEST_SEAM = 2.0**-8
+_ULPS_OF_NOISE = 16
+
+
+class Jumps:
+    def __init__(self, kernel: Kernel, ordinary: Samples) -> None:
+        self._kernel, self._ordinary = kernel, ordinary
+        self.pairs = self._paired_decisions()
+        """For each decision that only the rewritten side has, the original's."""
+
+    def _paired_decisions(self) -> dict[Node, Node]:
+        """Two are a pair if their operands are equal in exact arithmetic."""
+        kernel = self._kernel
+        old = set(kernel.original_nodes)
+        decisions = [node for node in kernel.nodes if node.kind in DECISIONS]
+        if all(node in old for node in decisions):
+            return {}
+        operands = list({operand: None for node in decisions for operand in node.operands})
+        rows = self._ordinary.pick(np.arange(min(len(self._ordinary), _ROWS_THAT_TELL_APART)))
+        columns = evaluate(operands, rows, Precise(PRECISIONS[0]))
+        with gmpy2.context(precision=_BITS_THAT_TELL_APART):
+            prints = {n: str([+x for x in c]) for n, c in zip(operands, columns, strict=True)}
+        keys = {n: (n.kind, n.type, n.setting, *map(prints.get, n.operands)) for n in decisions}
+        originals = {keys[node]: node for node in reversed(decisions) if node in old}
+        return {n: originals[keys[n]] for n in decisions if n not in old and keys[n] in originals}
+
+    def rows_by_output(
+        self, samples: Samples, results: Mapping[Node, Array]
+    ) -> dict[Output, Array]:
+        """`results` has both sides of each output and of each pair."""
+        flips = {new: _differ(results[new], results[old]) for new, old in self.pairs.items()}
+        rows = np.flatnonzero(np.any([np.zeros(len(samples), bool), *flips.values()], axis=0))
+        outputs = [output for output in self._kernel.outputs if output.before is not output.after]
+        afters = [output.after for output in outputs]
+        held = {new: results[old][rows] for new, old in self.pairs.items()}
+        steady = evaluate(afters, samples.pick(rows) | held, Rounded()) if len(rows) else afters
+        found = {}
+        for output, without in zip(outputs, steady, strict=True):
+            before, after = results[output.before], results[output.after]
+            if not isinstance(type_ := output.after.type, Format):
+                if self._decides(output):
+                    found[output] = np.flatnonzero(before != after)
+            elif not isinstance(without, Node):
+                step = np.abs(after[rows] - without)
+                size = np.maximum(np.abs(after[rows]), np.abs(before[rows]))
+                jumps = (step > _ULPS_OF_NOISE * type_.ulp(size)) & (after != before)[rows]
+                is_large = step > _LARGEST_SEAM * np.maximum(size, self._usual_sizes[output.before])
+                if (jumps & ~is_large).any():
+                    flipped = {n: each[rows] for n, each in flips.items() if each.any()}
+                    jumps &= is_large | self._has_no_amends(output, flipped, len(rows))
+                found[output] = rows[jumps]
+        return found
+
+    def _decides(self, output: Output) -> bool:
+        """An integer that only holds a float's bits does not."""
+        return any(node.kind in DECISIONS for node in cone([output.after]))
+
+    @cached_property
+    def _usual_sizes(self) -> dict[Node, float]:
+        befores = [output.before for output in self._kernel.outputs]
+        sizes = (np.abs(c) for c in evaluate(befores, self._ordinary.values, Rounded()))
+        usual = (size[np.isfinite(size) & (size > 0)] for size in sizes)
+        return {
+            n: float(np.median(s)) if len(s) else 0 for n, s in zip(befores, usual, strict=True)
+        }
+
+    def _has_no_amends(self, output: Output, flips: Mapping[Node, Array], count: int) -> Array:
+        """To make up for a decision, code must also read what was decided on, past the decision."""
+        read, pending = {output.after}, [output.after]
+        while pending:
+            node = pending.pop()
+            fresh = set() if node.kind in DECISIONS else set(node.operands) - read
+            read |= fresh
+            pending += fresh
+        found = np.zeros(count, bool)
+        for decision, rows in flips.items():
+            if decision in read and any(
+                n.kind == INPUT and n not in read for n in cone([decision])
+            ):
+                found |= rows
+        return found
+
+
+def _differ(first: Array, second: Array) -> Array:
+    differ: Array = (first != second) & ((first == first) | (second == second))
+    return differ
