@@ -95,6 +95,7 @@ ROWS: dict[str, Callable[[str], int]] = {
             "fuse-fma{guard=off}",
             "fuse-fma",
             "fuse-fma{guard=products}",
+            "fuse-fma{guard=decisions}",
             "reassociate-fma{assume=fast},fuse-fma",
             "reassociate-fma{assume=fast guard=off},fuse-fma{guard=off}",
         )

@@ -1,4 +1,4 @@
-"""Random scalar programs with loops, branches and memory, and their values over exact rationals.
+"""Random scalar programs with loops, branches and memory, and their exact or rounded values.
 
 Each op that rounds carries `{site = N}`, which the passes keep.
 """
@@ -108,6 +108,16 @@ class _Writer:
                 return self.sum_with(self.product(scope, on_product), scope, not on_product)
             case "fence":
                 return self.sum_with(self.emit(f"fma.fence {self.product(scope)} : f64"), scope)
+            case "cut-sum":
+                total = self.sum_with(self.value("mul-add", scope), scope)
+                return self.emit(f"math.floor {total} : f64")
+            case "tested-sum":
+                operands = self.value("mul-add", scope), scope.pick(0)
+                test = self.emit(f"arith.cmpf olt, {', '.join(operands)} : f64")
+                return self.emit(f"arith.select {test}, {', '.join(_ARGUMENTS[:2])} : f64")
+            case "over-root":
+                size = self.emit(f"math.absf {self.rng.choice(_ARGUMENTS)} : f64")
+                return self.rounding("div", scope.pick(), self.emit(f"math.sqrt {size} : f64"))
             case "const":
                 return self.emit(f"arith.constant {self.rng.choice([1.0, -1.0, 0.5, -3.0])} : f64")
             case "load":
@@ -176,7 +186,7 @@ def flow_program(seed, size=14, kinds=KINDS, flags=("contract",)):
     """A function of four f64s. It returns its memory, and each outer value that nothing reads.
 
     `kinds` and `flags` are drawn from, so a repeated entry comes up more often. The kind `sqrt`
-    wakes the guards, but has no exact value.
+    wakes the guards. Neither it nor `over-root` has an exact value.
     """
     writer = _Writer(random.Random(seed), kinds, flags)
     scope = _Scope(writer.rng, _ARGUMENTS, indices=[f"%i{cell}" for cell in range(_CELLS)])
@@ -196,6 +206,8 @@ def flow_program(seed, size=14, kinds=KINDS, flags=("contract",)):
 _COMPARISONS = {"ogt": operator.gt, "oge": operator.ge, "olt": operator.lt, "ole": operator.le}
 _FIRST_COMPARISON = 2
 _FUNCTIONS = {
+    "number": Fraction,
+    "arith.cmpf": lambda at, a, b: [*_COMPARISONS.values()][at - _FIRST_COMPARISON](a, b),
     **dict.fromkeys(("arith.addf", "arith.addi"), operator.add),
     "arith.subf": operator.sub,
     "arith.mulf": operator.mul,
@@ -213,48 +225,71 @@ _FUNCTIONS = {
 }
 
 
-def _run(region, arguments, outer):
+def _run(region, arguments, outer, functions):
     """The operands of the region's terminator. A use that nothing dominates is a KeyError."""
     values = outer | dict(zip(region.block.args, arguments, strict=True))
     *ops, end = region.block.ops
     for op in ops:
-        results = _results(op, [values[operand] for operand in op.operands], values)
+        results = _results(op, [values[operand] for operand in op.operands], values, functions)
         values.update(zip(op.results, results, strict=True))
     return [values[operand] for operand in end.operands]
 
 
-def _results(op, operands, values):
+def _results(op, operands, values, functions):
     match op_name(op):
         case "arith.constant":
             number = op.value.value.data
-            return [number if isinstance(number, int) else Fraction(number)]
+            return [number if isinstance(number, int) else functions["number"](number)]
         case "arith.cmpf":
-            return [
-                [*_COMPARISONS.values()][op.predicate.value.data - _FIRST_COMPARISON](*operands)
-            ]
+            return [functions["arith.cmpf"](op.predicate.value.data, *operands)]
         case "memref.store":
             value, buffer, index = operands
             buffer[index] = value
             return []
         case "scf.if":
-            return _run(op.regions[0 if operands[0] else 1], [], values)
+            return _run(op.regions[0 if operands[0] else 1], [], values, functions)
         case "scf.for":
             carried = operands[3:]
             for counter in range(*operands[:3]):
-                carried = _run(op.regions[0], [counter, *carried], values)
+                carried = _run(op.regions[0], [counter, *carried], values, functions)
             return carried
         case "scf.while":
             while True:
-                goes_on, *passed = _run(op.regions[0], operands, values)
+                goes_on, *passed = _run(op.regions[0], operands, values, functions)
                 if not goes_on:
                     return passed
-                operands = _run(op.regions[1], passed, values)
+                operands = _run(op.regions[1], passed, values, functions)
         case name:
-            return [_FUNCTIONS[name](*operands)]
+            return [functions[name](*operands)]
 
 
 def exact_flow_results(module, seed=0):
     """What the module's first function returns, if no op rounds, for seeded arguments."""
     rng = random.Random(seed)
     arguments = [Fraction(rng.randint(-99, 99), rng.randint(1, 9)) for _ in _ARGUMENTS]
-    return _run(module.body.block.first_op.body, arguments, {})
+    return _run(module.body.block.first_op.body, arguments, {}, _FUNCTIONS)
+
+
+_ROUNDED = _FUNCTIONS | {
+    "number": float,
+    "arith.sitofp": float,
+    "arith.divf": operator.truediv,
+    "math.floor": lambda a: float(math.floor(a)),
+    "math.sqrt": math.sqrt,
+    "math.rsqrt": lambda a: 1 / math.sqrt(a),
+    "math.fma": lambda a, b, c: float(Fraction(a) * Fraction(b) + Fraction(c)),
+}
+
+
+def flow_decisions(module, arguments):
+    """Each comparison, integer and floor of the module's first function, as it runs in f64."""
+    made = []
+
+    def recorded(function):
+        return lambda *operands: made.append(function(*operands)) or made[-1]
+
+    jumps = {
+        name: recorded(_ROUNDED[name]) for name in ("arith.cmpf", "arith.fptosi", "math.floor")
+    }
+    _run(module.body.block.first_op.body, arguments, {}, _ROUNDED | jumps)
+    return made

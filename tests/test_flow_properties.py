@@ -1,14 +1,15 @@
 """Properties of the passes on seeded random programs with loops, branches and memory."""
 
+import random
 import re
 from collections import Counter
 from functools import cache
 
 import pytest
 
-from flow_programs import KINDS, OPT_OUTS, STEPS, exact_flow_results, flow_program
+from flow_programs import KINDS, OPT_OUTS, STEPS, exact_flow_results, flow_decisions, flow_program
 from fma_dialect.ir import walk
-from fma_passes import FuseFmaPass, ReassociateFmaPass, UnfuseFmaPass
+from fma_passes import FuseFmaPass, FuseRsqrtPass, ReassociateFmaPass, UnfuseFmaPass
 from fma_tools.mlir.reader import Reader
 from fma_tools.text.source import Source
 from support import context, counts, llvm, parse
@@ -106,6 +107,45 @@ def test_ops_without_permission_stay_unfused(pass_):
     assert fused > 5 and kept > 200
 
 
+# A product of these often rounds to a whole number, or to another of them.
+NEAR_TIES = (0.1, -0.1, 0.2, 0.6, 1.0, -1.0, 2.0, 5.0, 10.0, -10.0)
+
+
+@pytest.mark.parametrize(
+    ("make", "more_kinds"),
+    [
+        (lambda guard: FuseFmaPass(guard=guard), ()),
+        (lambda guard: FuseFmaPass(guard=guard, uses="any", target="znver3"), ()),
+        (lambda guard: ReassociateFmaPass(guard=guard, assume="fast"), ("mul-add",) * 4),
+        (lambda guard: FuseRsqrtPass(guard=guard, assume="fast"), ("over-root",) * 8),
+    ],
+    ids=["fused", "any", "regrouped", "roots"],
+)
+def test_guard_decisions_keeps_every_comparison_and_integer(make, more_kinds):
+    rewritten = differing = 0
+    for seed in range(2 * SEEDS):
+        kinds = KINDS + STEPS + ("mul-add", "cut-sum", "tested-sum") * 2 + more_kinds
+        written = read(flow_program(seed, size=8, kinds=kinds))
+        guarded, unguarded = written.clone(), written.clone()
+        rewritten += sum(remark.applied for remark in make("decisions").run(guarded).remarks)
+        make("off").run(unguarded)
+        rng = random.Random(seed)
+        for arguments in (rng.choices(NEAR_TIES, k=4) for _ in range(30)):
+            expected = flow_decisions(written, arguments)
+            assert flow_decisions(guarded, arguments) == expected, (seed, arguments)
+            differing += flow_decisions(unguarded, arguments) != expected
+    assert rewritten > 30 and differing >= 5
+
+
+@pytest.mark.parametrize("options", [{}, {"uses": "any"}, {"guard": "decisions"}], ids=str)
+@pytest.mark.parametrize("flags", [("contract", "contract", ""), ("",)], ids=["flags", "no flags"])
+def test_a_second_run_changes_nothing(flags, options):
+    for seed in range(SEEDS):
+        module = read(flow_program(seed, size=20, kinds=KINDS + STEPS + ("mul",) * 3, flags=flags))
+        FuseFmaPass(**options).run(module)
+        assert not FuseFmaPass(**options).run(module).changed, seed
+
+
 LOWERINGS = {
     "scf": (),
     "branches": ("--convert-scf-to-cf",),
@@ -141,8 +181,9 @@ def decisions(level, pass_):
         (FuseFmaPass(assume="none"), {"fused", "flags", "guard", "loop", "rival", "reduction"}),
         (FuseFmaPass(assume="contract", target="znver3"), {"fused", "slower"}),
         (ReassociateFmaPass(assume="fast"), {"regrouped"}),
+        (FuseFmaPass(guard="decisions", assume="contract"), {"fused", "guard"}),
     ],
-    ids=["generic", "znver3", "regrouping"],
+    ids=["generic", "znver3", "regrouping", "decisions"],
 )
 def test_lowering_first_changes_no_decision(level, pass_, reasons):
     expected = decisions("scf", pass_)

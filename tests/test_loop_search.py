@@ -7,15 +7,16 @@ from support import counts, parse
 
 
 def butterflies(count):
-    """Each has a product that an add and a subtract share."""
+    """Each has a product of its own, which an add and a subtract share."""
     body = "".join(
-        f"%p{i} = arith.mulf %x, %y : f64\n"
+        f"%c{i} = arith.constant {i + 2}.0 : f64\n"
+        f"%p{i} = arith.mulf %x, %c{i} : f64\n"
         f"%s{i} = arith.addf %z, %p{i} : f64\n"
         f"%d{i} = arith.subf %z, %p{i} : f64\n"
         for i in range(count)
     )
     loop = f"affine.for %i = 0 to 8 {{\n{body}affine.yield\n}}"
-    return f"func.func @f(%x: f64, %y: f64, %z: f64) {{\n{loop}\nreturn\n}}"
+    return f"func.func @f(%x: f64, %z: f64) {{\n{loop}\nreturn\n}}"
 
 
 @pytest.mark.parametrize("count", [6, 24, 48])

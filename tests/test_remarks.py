@@ -12,7 +12,7 @@ def test_every_refusal_has_a_filecheck_case():
         pipeline = path.read_text().split(" -p ")[1].split(" --remarks")[0].strip("'")
         done = command("fma-opt", path, "-p", pipeline, "--remarks-file", "-", "-o", "/dev/null")
         seen |= {json.loads(line)["reason"] for line in done.stdout.splitlines()}
-    rewrites = {"unfused", "rsqrt", "regrouped", "distributed", "lowered"}
+    rewrites = {"unfused", "rsqrt", "regrouped", "distributed"}
     assert set(Reason) - seen == rewrites
 
 

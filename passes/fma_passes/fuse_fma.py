@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.utils.arg_spec import ArgSpec
 
-from fma_dialect.permission import common_flags, is_precise
+from fma_dialect.permission import NO_SIGNED_ZEROS, common_flags, is_precise
 from fma_dialect.vocabulary import Kind, kind_of
 from fma_passes.analysis.products import Site, View, factors_of, trace
 from fma_passes.analysis.survey import Survey
@@ -59,9 +59,8 @@ class FuseProduct(PlannedPattern[Fusion]):
         is_intact = set(step.sites) <= set(product.sites)
         if step.kills_multiply:
             is_intact &= product.dies_with(step.sites) and set(product.chain) <= set(step.chain)
-        return is_intact and not any(
-            site_refusal(self._permissions, op, site) for site in step.sites
-        )
+        to_check = () if self.runs_alone else step.sites
+        return is_intact and not any(site_refusal(self._permissions, op, s) for s in to_check)
 
     def rewrite(self, op: Operation, step: Fusion, rewriter: PatternRewriter) -> None:
         former_operands = list(op.operands)
@@ -89,7 +88,8 @@ class FuseProduct(PlannedPattern[Fusion]):
         fma = float_op(Kind.FMA, (a, b, c), consumer.flags, (mul, add))
         replace_keeping_result(add, fma, rewriter)
         self._permissions.survey.order[fma] = self._permissions.survey.order[add]
-        self._take_outer_negation(fma, rewriter)
+        if consumer.flags >= NO_SIGNED_ZEROS:
+            self._take_outer_negation(fma, rewriter)
         self.remarks.append(Remark(Reason.FUSED, add, mul, replacement=fma))
 
     def _take_outer_negation(self, fma: Operation, rewriter: PatternRewriter) -> None:

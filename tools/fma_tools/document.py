@@ -76,9 +76,9 @@ class Document(ABC):
     def note_new_ops(self) -> None:
         """Fix the positions of the ops that passes made, before the next pass erases them."""
         new = (op for op in walk(self.module) if not self._is_written(op))
-        self._stand_ins.update({op: self._written_as(op) for op in new})
+        self._stand_ins.update({op: self.written_as(op) for op in new})
 
-    def _written_as(self, op: Operation | None) -> Operation | None:
+    def written_as(self, op: Operation | None) -> Operation | None:
         while op is not None and not self._is_written(op):
             if op in self._stand_ins:
                 return self._stand_ins[op]

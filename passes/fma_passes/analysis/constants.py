@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import (
     FloatAttr,
     IntegerAttr,
 )
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from fma_dialect.ir import element_type
 from fma_dialect.vocabulary import Kind, defined_by, kind_of
@@ -33,13 +33,12 @@ def _constant_op(value: SSAValue) -> Operation | None:
 
 def uniform_value(value: SSAValue) -> float | None:
     """The number in every lane of a scalar, splat or broadcast constant, or its negation."""
-    op = defined_by(value, *_MAY_BE_CONSTANT)
-    if op is None:
+    if type(value) is not OpResult or (kind := kind_of(op := value.op)) not in _MAY_BE_CONSTANT:
         return None
-    if kind_of(op) is Kind.NEG:
+    if kind is Kind.NEG:
         number = None if defined_by(op.operands[0], Kind.NEG) else uniform_value(op.operands[0])
         return None if number is None else -number
-    constant = _constant_op(value)
+    constant = _constant_op(value) if kind in SPLATS else op
     attribute = constant.get_attr_or_prop("value") if constant else None
     if isinstance(attribute, FloatAttr):
         return attribute.value.data

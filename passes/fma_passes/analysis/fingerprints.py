@@ -12,10 +12,11 @@ from xdsl.dialects.builtin import AffineMapAttr
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from fma_dialect.ir import is_float, op_name
-from fma_dialect.vocabulary import Kind, access_of, computation_of, meaning_of
+from fma_dialect.vocabulary import Kind, access_of, computation_of, kind_of, meaning_of
 from fma_passes.analysis.constants import integer_value, uniform_value
 
 PRIME = 2**61 - 1
+_HALF = PRIME // 2
 
 _POLYNOMIALS: dict[str, Callable[..., int]] = {
     **dict.fromkeys(("addf", "addi"), lambda a, b: a + b),
@@ -38,7 +39,7 @@ def scramble(*numbers: int) -> int:
 
 def magnitude(fingerprint: int) -> int:
     """The same for a value and its negation."""
-    return min(fingerprint, PRIME - fingerprint)
+    return fingerprint if fingerprint <= _HALF else PRIME - fingerprint
 
 
 def _residue(number: float) -> int:
@@ -117,8 +118,12 @@ class Fingerprints:
 
     def of(self, value: SSAValue) -> int:
         known = self._known
-        if value in known:
-            return known[value]
+        if (number := known.get(value)) is not None:
+            return number
+        if type(value) is OpResult and kind_of(value.op) is Kind.CONSTANT:
+            uniform = uniform_value(value)
+            number = combined(value, []) if uniform is None else _residue(uniform)
+            return known.setdefault(value, number)
         # An entry is a value to visit, or one to finish now that its inputs are known.
         stack: list[tuple[SSAValue, Sequence[SSAValue] | None, bool]] = [(value, None, False)]
         while stack:
@@ -128,17 +133,19 @@ class Fingerprints:
                 is_computed = not is_copy and isinstance(current, OpResult)
                 known[current] = combined(current, numbers) if is_computed else numbers[0]  # type: ignore[arg-type]
             elif current not in known:
-                # An input keeps this number, and a cycle in a graph region ends at it.
-                known[current] = scramble(len(known), 1)
                 if (same := self._same_as(current)) is not None:
                     inputs = (same,)
                 elif type(current) is OpResult and is_repeatable(current.op):
                     inputs = tuple(current.op.operands)
                 else:
+                    known[current] = scramble(len(known), 1)
                     continue
+                known[current] = hash((len(known), 1)) % PRIME  # Where a cycle ends.
                 stack.append((current, inputs, same is not None))
                 stack += [(each, None, False) for each in inputs if each not in known]
         return known[value]
 
     def of_product(self, factors: Sequence[SSAValue]) -> int:
+        if len(factors) == 1:
+            return self.of(factors[0])
         return math.prod(map(self.of, factors)) % PRIME

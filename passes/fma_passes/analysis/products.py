@@ -60,8 +60,8 @@ class Site(NamedTuple):
     @property
     def term(self) -> tuple[SSAValue, ...]:
         """The values whose product the add takes on this side."""
-        *left, right = self.add.operands
-        return (right,) if self.side else tuple(left)
+        operands = tuple(self.add.operands)
+        return operands[-1:] if self.side else operands[:-1]
 
     @property
     def is_subtracted(self) -> bool:
@@ -91,8 +91,8 @@ class Product:
 
 def factors_of(mul: Operation) -> tuple[SSAValue, SSAValue]:
     """Those of a multiply, an FMA or an `fmuladd`."""
-    a, b, *_ = mul.operands
-    return a, b
+    operands = mul.operands
+    return operands[0], operands[1]
 
 
 def swizzle_of(shuffle: Operation) -> tuple[SSAValue, tuple[int, ...]] | None:
@@ -156,7 +156,10 @@ def trace(mul: Operation) -> Product:
         for use in value.uses:
             user = use.operation
             kind = kind_of(user)
-            if kind is not Kind.ADD and exact_source(user) is value and user is not mul:
+            # As the left operand of a subtract, a product is never negated.
+            if kind is Kind.ADD or (kind is Kind.SUB and use.index == 0):
+                product.sites.append(Site(user, use.index, view))
+            elif exact_source(user) is value and user is not mul:
                 if use.index == 0 or user.operands[0] is not value:
                     product.chain.append(user)
                     pending.append((user.results[0], _through(user, view)))

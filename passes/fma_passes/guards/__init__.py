@@ -10,7 +10,7 @@ from functools import cached_property
 from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.ir import symbol_name
-from fma_dialect.vocabulary import Kind
+from fma_dialect.vocabulary import Kind, defined_by
 from fma_dialect.vocabulary.libm import FMA_NAMES
 from fma_passes.analysis.fingerprints import Fingerprints
 from fma_passes.analysis.products import Product, Site, View, factors_of
@@ -22,7 +22,7 @@ from fma_passes.guards.decisions import Cause, decided_on
 from fma_passes.guards.differences import Differences
 from fma_passes.guards.integers import cut_to_integers
 from fma_passes.guards.maxima import Maxima
-from fma_passes.guards.spellings import product_behind
+from fma_passes.guards.spellings import NEVER_A_PRODUCT, product_behind
 from fma_passes.guards.twins import Twins, find_twins, left_unlike
 
 LEVELS = ("known", "products", "decisions", "off")
@@ -130,7 +130,9 @@ def _products_at_adds(
     signs = Signs()
     for add, at_add in terms.items():
         site = at_add[0][1]
-        if len(at_add) == 1 and (behind := product_behind(site.other, signs, flow)):
+        if len(at_add) > 1 or defined_by(other := site.other, *NEVER_A_PRODUCT):
+            continue
+        if behind := product_behind(other, signs, flow):
             at_add.append((behind.factors, Site(add, 1 - site.side, View(negated=behind.negated))))
     return terms
 

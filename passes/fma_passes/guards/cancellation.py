@@ -14,7 +14,7 @@ from xdsl.ir import Operation, SSAValue
 from fma_dialect.vocabulary import Kind, kind_of
 from fma_passes.analysis.fingerprints import Fingerprints, magnitude
 from fma_passes.analysis.loops import Loop
-from fma_passes.analysis.products import Site
+from fma_passes.analysis.products import ADDS, Site
 from fma_passes.analysis.signs import negated_operand
 from fma_passes.analysis.sums import MULTIPLY_ADDS
 from fma_passes.analysis.survey import Survey
@@ -30,7 +30,7 @@ _IDENTITIES = (Kind.MOVE, Kind.FENCE, Kind.PARENTHESES)
 def _summands(op: Operation) -> list[tuple[SSAValue | None, bool]]:
     """What `op` passes on unscaled from each side, and whether it negates that."""
     kind = kind_of(op)
-    if kind is Kind.ADD or kind is Kind.SUB:
+    if kind in ADDS:
         left, right = op.operands
         return [(left, False), (right, kind is Kind.SUB)]
     if kind in MULTIPLY_ADDS:
@@ -63,7 +63,9 @@ def _follow(
     entering: dict[Operation, dict[int, Terms]] = defaultdict(dict)
     for number, (site, negated) in enumerate(sites):
         entering[site.add][site.side] = frozenset({(number, negated)})
-    queued = set(entering)
+    # Most adds lead to no other. One of those matters only if the search comes to it.
+    queued = {add for add, sides in entering.items() if len(sides) > 1 or _may_go_on(add, flow)}
+    last_entry = max(map(survey.order.__getitem__, entering))
     queue = sorted((survey.order[add], add) for add in queued)
     summed: dict[SSAValue | None, tuple[Terms, Loop | None]] = {}
     makers: dict[SSAValue, Operation] = {}
@@ -74,7 +76,7 @@ def _follow(
         return terms if loop is None or survey.is_outside(reader.parent, loop) else None
 
     while queue and budget.spend():
-        _, op = heapq.heappop(queue)
+        position, op = heapq.heappop(queue)
         entered = entering.get(op, {})
         inputs = [
             entered.get(side) or _signed(terms_in(operand, op), negates)
@@ -83,7 +85,7 @@ def _follow(
         if len(inputs) == 2 and all(inputs) and _cancel(*inputs):
             meetings.append(op)
         # Once all copies are in one rounded sum, fusing them cannot make them differ.
-        if not queue:
+        if not queue and position >= last_entry:
             break
         terms = _few(frozenset().union(*inputs))
         holders: list[tuple[SSAValue, Loop | None]] = [(result, None) for result in op.results]
@@ -102,6 +104,14 @@ def _follow(
                     queued.add(user)
                     heapq.heappush(queue, (survey.order[user], user))
     return _feeding(meetings, makers) & entering.keys()
+
+
+def _may_go_on(add: Operation, flow: ValueFlow) -> bool:
+    result = add.results[0]
+    for use in result.uses:
+        if kind_of(use.operation) in ADDS or _summands(use.operation):
+            return True
+    return bool(flow.handed_to(result))
 
 
 def _signed(terms: Terms | None, negate: bool) -> Terms:

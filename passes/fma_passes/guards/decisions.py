@@ -68,20 +68,22 @@ def _causes_in_memory(survey: Survey, flow: ValueFlow) -> dict[Cause, list[Cause
                 causes[access.value].append(buffer)
             else:
                 causes[buffer].append(access.value)
-
-    def join(first: Cause, second: Cause) -> None:
-        causes[first].append(second)
-        causes[second].append(first)
-
     # An unknown op may read and write all that its addresses lead to, or return one of them.
     exposed: set[Buffer] = set()
     for op in survey.of_kind(*_UNKNOWN, Kind.STORE):
-        if _hides_its_accesses(op, flow):
-            for address in (v for v in (*op.operands, *op.results) if not is_number(v)):
-                join(op, buffer := flow.buffer_of(address))
-                while buffer not in exposed and (inner := buffer.pointees):
-                    exposed.add(buffer)
-                    join(buffer, buffer := inner)
+        if not _hides_its_accesses(op, flow):
+            continue
+        reads_memory = not all(map(is_number, op.operands))
+        for address in (v for v in (*op.operands, *op.results) if not is_number(v)):
+            causes[buffer := flow.buffer_of(address)].append(op)
+            # A test of what `malloc` gave does not read what is stored there later.
+            if reads_memory:
+                causes[op].append(buffer)
+            while buffer not in exposed and (inner := buffer.pointees):
+                exposed.add(buffer)
+                causes[buffer].append(inner)
+                causes[inner].append(buffer)
+                buffer = inner
     return causes
 
 

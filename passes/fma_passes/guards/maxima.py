@@ -14,7 +14,7 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from fma_dialect.vocabulary import Kind, access_of, computation_of, defined_by, kind_of
 from fma_passes.analysis.fingerprints import PRIME, Fingerprints
 from fma_passes.analysis.handovers import handovers
-from fma_passes.analysis.products import Site
+from fma_passes.analysis.products import ADDS, Site
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import Node, ValueFlow
 from fma_passes.guards.budget import Budget
@@ -56,6 +56,9 @@ class Maxima:
         self._candidates: dict[tuple[SSAValue, ...], set[int]] = {}
 
     def meets_own_maximum(self, site: Site) -> bool:
+        # Most adds end here.
+        if kind_of(site.add) in ADDS and self._is_plain(site.other):
+            return False
         other = site.opposite.term
         mul = defined_by(other[0], Kind.MUL) if len(other) == 1 else None
         if all(map(self._is_plain, mul.operands if mul else other)):

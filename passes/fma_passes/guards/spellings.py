@@ -12,6 +12,8 @@ from fma_passes.analysis.signs import Signs, negated_operand
 from fma_passes.analysis.sums import MULTIPLY_ADDS
 from fma_passes.analysis.value_flow import ValueFlow
 
+NEVER_A_PRODUCT = (Kind.CONSTANT, Kind.ADD, Kind.DIV, Kind.MAX, Kind.MIN, Kind.SQRT)
+"""Common kinds, which spare a search."""
 _MAX_STEPS = 16
 
 

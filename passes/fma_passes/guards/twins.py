@@ -8,13 +8,13 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from fma_dialect.ir import element_type
 from fma_dialect.permission import has_rounding_mode, is_precise
-from fma_dialect.vocabulary import ROUNDING, Kind, kind_of
+from fma_dialect.vocabulary import ROUNDING, Kind, defined_by, kind_of
 from fma_passes.analysis.fingerprints import PRIME, Fingerprints, magnitude
 from fma_passes.analysis.products import ADDS, Site, exact_source, factors_of
 from fma_passes.analysis.signs import Signs
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import ValueFlow
-from fma_passes.guards.spellings import product_behind
+from fma_passes.guards.spellings import NEVER_A_PRODUCT, product_behind
 
 _MAX_LINKS = 16
 
@@ -44,7 +44,7 @@ def find_twins(
     functions = {function for function, _ in repeated}
     equal: dict[object, list[Operation]] = defaultdict(list)
     for add in survey.of_kind(*ADDS, Kind.FMULADD):
-        if (function := survey.function_of(add)) in functions:
+        if (function := survey.function_of(add)) in functions and _may_take_a_product(add):
             left, right = _terms(add, exact)
             if (function, magnitude(left)) in repeated or (function, magnitude(right)) in repeated:
                 equal[function, add.results[0].type, _unordered(left, right)].append(add)
@@ -80,6 +80,13 @@ def left_unlike(
                 held.update(group_of[op])
                 pending += group_of[op]
     return held
+
+
+def _may_take_a_product(add: Operation) -> bool:
+    if kind_of(add) is Kind.FMULADD:
+        return True
+    left, right = add.operands
+    return not (defined_by(left, *NEVER_A_PRODUCT) and defined_by(right, *NEVER_A_PRODUCT))
 
 
 def _terms(add: Operation, exact: Fingerprints) -> tuple[int, int]:

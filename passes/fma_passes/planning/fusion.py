@@ -169,6 +169,12 @@ class FusionPlanner:
     ) -> None:
         self._plan.refusals += (Remark(reason, s.add, product.mul, cause, detail) for s in sites)
 
+    def _yields_to_a_guard(self, refusal: Remark) -> bool:
+        """Its way out would not help, and LLVM would fuse the pair once a loop is unrolled."""
+        if refusal.reason is Reason.FLAGS:
+            return self.guards.decides(refusal.op)
+        return refusal.reason is Reason.LOOP and refusal.op in self.guarded
+
     def _permitted_sites(self, product: Product) -> Iterator[Site]:
         mul, target = product.mul, self._target(product)
         by_add: dict[Operation, list[Site]] = defaultdict(list)
@@ -176,10 +182,8 @@ class FusionPlanner:
             by_add[site.add].append(site)
         for add, (site, *twin) in by_add.items():
             refusal = site_refusal(self.permissions, mul, site)
-            if refusal and refusal.reason is Reason.FLAGS and self.guards.decides(add):
-                refusal = None  # The flag would not help.
-            if refusal and refusal.reason is Reason.LOOP and add in self.guarded:
-                refusal = None  # LLVM would fuse it once the loop is unrolled.
+            if refusal and self._yields_to_a_guard(refusal):
+                refusal = None
             if twin and not refusal:
                 refusal = Remark(Reason.BOTH_OPERANDS, add, mul)
             if not refusal and add in self.guarded:

@@ -71,18 +71,18 @@ class Permissions:
         type_name = element_type(result.type).name
         if type_name not in self._types:
             return Remark(Reason.TYPE, op, partner, detail=type_name)
-        if needed == CONTRACT and kind_of(op) is Kind.FMULADD:
+        lacking = [each for each in rounding if not needed <= flags_of(each)]
+        if not lacking or (needed == CONTRACT and kind_of(op) is Kind.FMULADD):
             return None
-        lacking = [each for each in rounding if not self._carries(each, needed)]
-        if lacking:
+        if lacking := [each for each in lacking if not self._is_assumed(each, needed)]:
             # Naming `assume` replaces `auto`, so the advice lists what `auto` gave too.
             missing = NONE.union(*(needed - flags_of(each) for each in lacking))
             return Remark(Reason.FLAGS, op, partner, lacking[0], ",".join(sorted(missing)))
         return None
 
-    def _carries(self, op: Operation, needed: Flags) -> bool:
+    def _is_assumed(self, op: Operation, needed: Flags) -> bool:
         missing = needed - flags_of(op)
-        if not missing or self._assumed is not None:
-            return missing <= (self._assumed or NONE)
+        if self._assumed is not None:
+            return missing <= self._assumed
         is_silent = self.survey.function_of(op) not in self._outspoken
         return is_silent and missing == CONTRACT and not meaning_of(op).floats.flags_are_deliberate

@@ -1,7 +1,7 @@
 """Making negations, absolute values and relayouts of operands, each at most once."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import DenseArrayBase, IntegerType
 from xdsl.ir import Block, Operation, SSAValue
@@ -22,8 +22,7 @@ _SIGN_OPS = {Kind.NEG: "neg", Kind.ABS: "abs"}
 _VALUE_CHANGING = flag_set("nnan", "ninf", "nsz")
 
 
-@dataclass(frozen=True)
-class Consumer:
+class Consumer(NamedTuple):
     """The new op that wants an operand. It will stand at `user` and carry `flags`."""
 
     user: Operation

@@ -34,6 +34,8 @@ class PlannedPattern(RewritePattern, ABC, Generic[Step]):
         self.remarks = list(plan.refusals)
         self._steps = dict(plan.steps)
         self._withdrawals = plan.withdrawals()
+        self.runs_alone = False
+        """Then no other pattern can take a permission away."""
 
     def still_holds(self, op: Operation, step: Step) -> bool:
         """Other patterns may have changed uses or permissions since the plan was made."""
@@ -53,6 +55,7 @@ class PlannedPattern(RewritePattern, ABC, Generic[Step]):
         """Returns whether anything changed."""
         if not self._steps and not self._withdrawals:
             return False
+        self.runs_alone = True
         # Dead code is not ours to erase, and a new op never has a step of its own.
         applier = GreedyRewritePatternApplier([self], dce_enabled=False)
         # The walker leaves out the module itself, which may carry an opt-out.

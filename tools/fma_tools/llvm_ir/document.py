@@ -94,7 +94,7 @@ class LlvmDocument(Document):
         return {v: w.op for f in self._functions for w in f.written for v in w.results}
 
     def _statement(self, op: Operation) -> Statement:
-        written = self._written_as(op)
+        written = self.written_as(op)
         return self._statements[written] if written else Statement(0, 0, "")
 
     @cached_property

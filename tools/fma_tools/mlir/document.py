@@ -51,7 +51,7 @@ class MlirDocument(Document):
         return self.layout.value_names
 
     def position(self, op: Operation) -> Position:
-        written = self._written_as(op)
+        written = self.written_as(op)
         if written is None:
             return Position(self.source.name, self.source.first_line)
         if self.tool is not None:
@@ -76,7 +76,7 @@ class MlirDocument(Document):
         return {name.strip('"'): text.strip('"') for name, text in found}
 
     def error(self, op: Operation, message: str) -> InputError:
-        written = self._written_as(op)
+        written = self.written_as(op)
         if written is None or self.tool is not None:
             return InputError.at(self.position(op), message)
         return self.source.error(self.layout.ops[written].offset, message)
