@@ -36,3 +36,16 @@ def test_places_are_in_the_users_file_after_a_trip_through_mlir_opt():
     first = command("fma-opt", path, "-p", "fuse-fma", "--remarks").stderr.splitlines()[0]
     assert first.startswith(f"{path}:50:16: remark: ")
     assert first.endswith("(with arith.mulf at 49:16, from layernorm.lin.mlir:45:13)")
+
+
+def test_an_inlined_op_comes_from_the_callee():
+    text = """#callee = loc("dot.py":3:7)
+    func.func @f(%a: f32) -> f32 {
+      %p = arith.mulf %a, %a : f32
+      %r = arith.addf %p, %a : f32 loc(callsite(#callee at "main.py":20:1))
+      return %r : f32
+    }"""
+    arguments = ("-p", "fuse-fma", "--remarks-file", "-", "-o", "/dev/null")
+    assert (
+        json.loads(command("fma-opt", "-", *arguments, text=text).stdout)["origin"] == "dot.py:3:7"
+    )

@@ -1,6 +1,6 @@
 import json
 
-from fma_tools.metrics import Metrics, measure
+from fma_tools.metrics import Metrics, free_negations, measure
 from support import ROOT, command, parse
 
 AXPY = (ROOT / "examples/axpy.mlir").read_text()
@@ -69,3 +69,34 @@ def test_a_baseline_and_failing_on_hurt():
         **{"helped": 0, "hurt": 1},
     }
     assert command(*arguments, "--fail-on-hurt", "--metric", "signs", text=AXPY).returncode == 0
+
+
+def test_only_a_negation_that_costs_something_hurts():
+    arguments = ("fma-report", "-", "--fail-on-hurt", "--metric", "signs", "--metric", "live")
+    subtraction = AXPY.replace("addf", "subf")
+    done = command(*arguments, "-p", "fuse-fma", "--json", text=subtraction)
+    signs = json.loads(done.stdout)["totals"]["signs"]
+    assert (done.returncode, signs["before"], signs["after"], signs["hurt"]) == (0, 0, 1, 0)
+
+    paid = """func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {
+      %n = arith.negf %a : f32
+      %r = math.fma %n, %b, %c : f32
+      return %r : f32
+    }"""
+    assert free_negations(parse(paid))["@f"] == 1
+    assert free_negations(parse(paid.replace("return %r", "return %n")))["@f"] == 0
+
+
+def test_a_folder_is_scanned_for_each_kind_of_ir(tmp_path):
+    for name in ("a.mlir", "b.ttir", "c.fir", "d.txt"):
+        (tmp_path / name).write_text(AXPY)
+    (tmp_path / "e.ll").write_text("""define float @f(float %a, float %b) {
+      %r = call float @llvm.fmuladd.f32(float %a, float %a, float %b)
+      ret float %r
+    }
+    """)
+    done = command("fma-report", tmp_path, "-p", "fuse-fma", "--json")
+    files = [
+        each["file"][len(str(tmp_path)) + 1 :] for each in json.loads(done.stdout)["functions"]
+    ]
+    assert files == ["a.mlir", "b.ttir", "c.fir", "e.ll"]

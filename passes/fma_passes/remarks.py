@@ -56,7 +56,8 @@ _REWRITES = {
     Reason.LOWERED: "lowered {}",
 }
 _REFUSALS = {
-    Reason.PRECISE: "fma.precise opts it out; remove the attribute to allow it",
+    Reason.PRECISE: "fma.precise opts it out; remove the attribute, or the keep list's entry, "
+    "to allow it",
     Reason.FENCE: "an {} stands between the two; remove the fence to allow it",
     Reason.ROUNDING_MODE: "an op has a rounding mode or another property that would be lost; "
     "remove it to allow it",

@@ -1,7 +1,7 @@
 """A module together with the text that it was read from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from xdsl.context import Context
@@ -44,17 +44,21 @@ class Document(ABC):
     def text(self) -> str: ...
 
     @abstractmethod
-    def source_places(self, op: Operation) -> list[Position]:
-        """The op's place in the program's source, then each call that it was inlined through."""
+    def own_places(self, op: Operation) -> list[Position]:
+        """The op's places in the program's source. One that was merged from several has several."""
+
+    def inlined_at(self, op: Operation) -> list[Position]:
+        """Each call that the op was inlined through."""
+        return []
 
     @property
     @abstractmethod
     def source_folder(self) -> str:
         """Where the relative paths among those places start."""
 
-    @abstractmethod
-    def main_sources(self, ops: Iterable[Operation]) -> set[str]:
-        """The files that these ops were compiled from, without headers."""
+    def main_sources(self) -> set[str] | None:
+        """The files that were compiled, without headers, if the input tells them apart."""
+        return None
 
     @abstractmethod
     def definitions(self) -> dict[str, str]:

@@ -10,8 +10,6 @@ from fma_dialect.ir import children
 from fma_dialect.vocabulary import ROUNDING, Kind, kind_of
 from fma_tools.document import Document
 from fma_tools.keep_list import KeepList, Site, SourceFinder
-from fma_tools.mlir.document import MlirDocument
-from fma_tools.mlir.own_places import own_places
 from fma_tools.text.source import Position
 
 
@@ -33,7 +31,7 @@ class Sites:
         """An op that was merged from several has the site of each."""
         self._placeless: list[Operation] = []
         for op in _rounding_ops(document.module):
-            if places := _own_places(document, op):
+            if places := document.own_places(op):
                 self.of_op[op] = [Site(self._finder.path(file), *rest) for file, *rest in places]
             elif in_source_only:
                 self._placeless.append(op)
@@ -58,10 +56,10 @@ class Sites:
     def main_files(self) -> set[str]:
         """Headers are left out, since each file uses only a part of a header."""
         document = self._document
-        if isinstance(document, MlirDocument):
+        if (sources := document.main_sources()) is None:
             files = {site.path for sites in self.of_op.values() for site in sites}
         else:
-            files = set(map(self._finder.path, document.main_sources(self.of_op)))
+            files = set(map(self._finder.path, sources))
         return files | {self._inputs.path(document.source.name)}
 
 
@@ -76,12 +74,6 @@ def apply_keep_list(document: Document, keep: KeepList) -> None:
         sites = Sites(document)
         sites.mark(keep)
         document.warnings += unmatched(keep, [sites])
-
-
-def _own_places(document: Document, op: Operation) -> list[Position]:
-    if isinstance(document, MlirDocument):
-        return own_places(op.location, document.layout)
-    return document.source_places(op)[:1]
 
 
 def _rounding_ops(module: Operation) -> Iterable[Operation]:

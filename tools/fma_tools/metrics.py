@@ -42,6 +42,16 @@ def measure(module: Operation) -> dict[str, Metrics]:
     return {name: m for name, m in measured.items() if name != TOP_LEVEL or any(m)}
 
 
+def free_negations(module: Operation) -> Counter[str]:
+    return Counter({name: sum(map(_is_free, ops)) for name, ops in functions(module).items()})
+
+
+def _is_free(op: Operation) -> bool:
+    """Whether it is a negation that only FMAs use. They have a form for each sign."""
+    users = (_kind(use.operation) for result in op.results for use in result.uses)
+    return _kind(op) is Kind.NEG and all(kind in (Kind.FMA, Kind.FMULADD) for kind in users)
+
+
 def _kind(op: Operation) -> Kind:
     kind, function = computation_of(op)
     return Kind.FMA if function == "fma" else Kind.NEG if negated_operand(op) else kind
@@ -74,15 +84,18 @@ def _longest_path(ops: Sequence[Operation]) -> int:
 
 
 def _peak_live(ops: Sequence[Operation]) -> int:
-    """In the order written. Constants are left out, as they need no register between uses."""
+    """In the order written. Constants and free negations need no register between uses."""
     position = {op: index for index, op in enumerate(ops)}
     end = dict(position)
     for op in reversed(ops):
         if (parent := op.parent_op()) in end:
             end[parent] = max(end[parent], end[op])
     last_use: dict[SSAValue, int] = {}
+    free: dict[SSAValue, SSAValue | None] = {
+        op.results[0]: negated_operand(op) for op in ops if _is_free(op)
+    }
     for op in ops:
-        for value in op.operands:
+        for value in (free.get(operand) or operand for operand in op.operands):
             if is_float(value) and not defined_by(value, Kind.CONSTANT):
                 # A value from outside a region stays live through all of it.
                 owner, user = value.owner, op

@@ -61,7 +61,7 @@ def _source_line(record: dict[str, Any]) -> str:
 
 
 def _inlined_at(op: Operation, document: Document) -> dict[str, list[str]]:
-    calls = [f"{file}:{line}:{column}" for file, line, column in document.source_places(op)[1:]]
+    calls = [f"{file}:{line}:{column}" for file, line, column in document.inlined_at(op)]
     return {"inlined_at": calls} if calls else {}
 
 

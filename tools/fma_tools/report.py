@@ -2,12 +2,9 @@
 
 import argparse
 import json
-import os
 import sys
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
@@ -18,19 +15,17 @@ from fma_tools.command import (
     positive_integer,
     run_command,
 )
-from fma_tools.entry import prepare_interpreter
-from fma_tools.metrics import LABELS, Metrics, measure
+from fma_tools.corpus import each_result, ir_files, refuse_folder
+from fma_tools.metrics import LABELS, Metrics, free_negations, measure
 from fma_tools.mlir.reader import Reader, full_context
 from fma_tools.pipeline import parse_passes, run_passes
 from fma_tools.reading import read_twice
-from fma_tools.text.printable import printable
-from fma_tools.text.source import InputError, Position
+from fma_tools.text.printable import printable, shortened
+from fma_tools.text.source import InputError
 
 FORMAT = 1
 HURT, BAD_INPUT = 1, 2
 _MOST_HURT = 10
-_SUFFIXES = (".mlir", ".ll")
-_KINDS = " or ".join(f"*{suffix}" for suffix in _SUFFIXES)
 
 
 class Row(NamedTuple):
@@ -38,13 +33,16 @@ class Row(NamedTuple):
     function: str
     before: Metrics
     after: Metrics
+    new_free_negations: int
 
     def pair(self, metric: str) -> tuple[int, int]:
         return getattr(self.before, metric), getattr(self.after, metric)
 
     def harm(self, metric: str) -> int:
-        """More FMAs are better. Of everything else, fewer are."""
+        """More FMAs are better. Of everything else, fewer are, unless they cost nothing."""
         before, after = self.pair(metric)
+        if metric == "signs" and after > before:
+            return max(after - before - self.new_free_negations, 0)
         return before - after if metric == "fmas" else after - before
 
 
@@ -52,36 +50,24 @@ def compare_file(
     path: str, baseline: Sequence[str], pipeline: Sequence[str], via: str | None = None
 ) -> list[Row] | str:
     """The file's rows, or the error."""
-    if os.path.isdir(path):
-        return str(InputError.at(Position(path), "the folder holds no " + _KINDS + " file"))
     reader = Reader(full_context(), via=via)
     try:
+        refuse_folder(path)
         documents = read_twice(reader, path)
         tqdm.write(documents[0].take_warnings(), file=sys.stderr, end="")
-        before, after = (
-            measure(run_passes(parse_passes(passes), document).module)
+        modules = [
+            run_passes(parse_passes(passes), document).module
             for passes, document in zip((baseline, pipeline), documents, strict=True)
-        )
+        ]
     except InputError as error:
         return str(error)
-    none = Metrics()
-    return [Row(path, f, before.get(f, none), after.get(f, none)) for f in before | after]
-
-
-def mlir_files(paths: Sequence[str]) -> list[str]:
-    """Each file once. A folder that holds none stays, to be reported."""
-    files: dict[str, str] = {}
-    for path in paths:
-        found = sorted(
-            str(p) for p in Path(path).rglob("*") if p.suffix in _SUFFIXES and not p.is_dir()
-        )
-        for file in found or [path]:
-            files.setdefault(os.path.realpath(file), file)
-    return list(files.values())
+    before, after = map(measure, modules)
+    freed, none = free_negations(modules[1]) - free_negations(modules[0]), Metrics()
+    return [Row(path, f, before.get(f, none), after.get(f, none), freed[f]) for f in before | after]
 
 
 def _totals(rows: Sequence[Row], metric: str) -> dict[str, int]:
-    affected = [row for row in rows if row.harm(metric)]
+    affected = [row for row in rows if len(set(row.pair(metric))) > 1]
     return {
         "before": sum(row.pair(metric)[0] for row in rows),
         "after": sum(row.pair(metric)[1] for row in rows),
@@ -110,7 +96,7 @@ def _text(rows: Sequence[Row], files: int, unreadable: Sequence[str]) -> Iterato
     if hurt:
         yield "\nhurt most:"
     for metric, row in hurt[:_MOST_HURT]:
-        place = printable(f"{row.file} {row.function}")
+        place = printable(f"{shortened(row.file)} {shortened(row.function)}")
         yield f"  {place}: {LABELS[metric]} {_change(*row.pair(metric))}"
     yield f"\nfunctions: {len(rows)}  files: {files}  could not be read: {len(unreadable)}"
     yield from (f"  {printable(path)}" for path in unreadable)
@@ -121,7 +107,8 @@ def _json(rows: Sequence[Row], errors: dict[str, str]) -> dict[str, Any]:
         "format": FORMAT,
         "totals": {metric: _totals(rows, metric) for metric in LABELS},
         "functions": [
-            row._asdict() | {"before": row.before._asdict(), "after": row.after._asdict()}
+            {"file": row.file, "function": row.function}
+            | {"before": row.before._asdict(), "after": row.after._asdict()}
             for row in rows
         ],
         "unreadable": [{"file": path, "error": error} for path, error in errors.items()],
@@ -135,7 +122,7 @@ def _arguments() -> argparse.Namespace:
         epilog="Exit status: 0; 1 for --fail-on-hurt; 2 if a file could not be read.",
     )
     escape_usage_errors(parser)
-    parser.add_argument("paths", nargs="+", metavar="PATH", help=f"files, or folders of {_KINDS}")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="files and folders")
     add_pipeline_arguments(parser)
     parser.add_argument(
         "--baseline",
@@ -162,19 +149,16 @@ def _arguments() -> argparse.Namespace:
 def _work() -> int:
     args = _arguments()
     parse_passes([*args.baseline, *args.passes])  # One error, not one for each file.
-    files = mlir_files(args.paths)
+    files = ir_files(args.paths)
     compare = partial(compare_file, baseline=args.baseline, pipeline=args.passes, via=args.via)
     rows: list[Row] = []
     errors: dict[str, str] = {}
-    with ProcessPoolExecutor(min(args.jobs, len(files)), initializer=prepare_interpreter) as pool:
-        results = pool.map(compare, files) if args.jobs > 1 else map(compare, files)
-        progress = tqdm(results, total=len(files), unit="file", leave=False, disable=None)
-        for path, result in zip(files, progress, strict=True):
-            if isinstance(result, str):
-                errors[path] = result
-                tqdm.write(result, file=sys.stderr)
-            else:
-                rows += result
+    for path, result in zip(files, each_result(compare, files, args.jobs), strict=True):
+        if isinstance(result, str):
+            errors[path] = result
+            tqdm.write(result, file=sys.stderr)
+        else:
+            rows += result
     if args.json:
         print(json.dumps(_json(rows, errors), indent=2))
     else:

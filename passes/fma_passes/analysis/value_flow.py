@@ -5,7 +5,7 @@ two ways apart, as for two calls of one function or two elements of one array, i
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import TensorType
@@ -93,12 +93,13 @@ class ValueFlow:
                 found += use.operation.results
         return found
 
-    def handed_from(self, value: SSAValue) -> list[SSAValue]:
-        """The values that control flow, a call or a known store may put into `value`."""
-        return _values(self._sources, value)
-
     def handed_to(self, value: SSAValue) -> list[SSAValue]:
-        return _values(self._targets, value)
+        """The values that control flow, a call or a known store may put `value` into."""
+        found: list[SSAValue] = []
+        for node in self._targets.get(value, ()):
+            nodes = self._targets.get(node, ()) if isinstance(node, Returned) else (node,)
+            found += (each for each in nodes if isinstance(each, SSAValue))
+        return found
 
     def sole_source(self, value: SSAValue) -> SSAValue | None:
         """The value that is handed to this one on every path that the module shows."""
@@ -238,11 +239,3 @@ class ValueFlow:
             else:
                 self._link(buffer, access.value)
         publish(latest.values())
-
-
-def _values(links: dict[Node, list[Node]], value: SSAValue) -> list[SSAValue]:
-    found: list[SSAValue] = []
-    for node in links.get(value, ()):
-        nodes: Sequence[Node] = links.get(node, ()) if isinstance(node, Returned) else (node,)
-        found += (each for each in nodes if isinstance(each, SSAValue))
-    return found

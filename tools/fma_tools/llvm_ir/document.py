@@ -105,18 +105,21 @@ class LlvmDocument(Document):
         start, _, code = self._statement(op)
         return self.source.position(self.source.text.find(code[:1], start))
 
-    def source_places(self, op: Operation) -> list[Position]:
-        return self.debug_info.places(self._statement(op).code)
+    def own_places(self, op: Operation) -> list[Position]:
+        return self.debug_info.places(self._statement(op).code)[:1]
+
+    def inlined_at(self, op: Operation) -> list[Position]:
+        return self.debug_info.places(self._statement(op).code)[1:]
 
     @property
     def source_folder(self) -> str:
         return self.debug_info.directory
 
-    def main_sources(self, ops: Iterable[Operation]) -> set[str]:
+    def main_sources(self) -> set[str]:
         return {self.debug_info.main_file}
 
     def origin(self, op: Operation) -> str | None:
-        return next((f"{p.file}:{p.line}:{p.column}" for p in self.source_places(op)), None)
+        return next((f"{p.file}:{p.line}:{p.column}" for p in self.own_places(op)), None)
 
     def definitions(self) -> dict[str, str]:
         """Named types, globals, and the functions that could not be followed."""

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from xdsl.ir import Operation, SSAValue
@@ -19,8 +19,8 @@ from fma_tools.mlir.external import (
 )
 from fma_tools.mlir.layout import Layout
 from fma_tools.mlir.lexer import STRING
-from fma_tools.mlir.locations import origin, position_of
 from fma_tools.mlir.losses import is_read_roughly
+from fma_tools.mlir.origins import origin, own_places
 from fma_tools.mlir.printer import FaithfulPrinter, Unprintable
 from fma_tools.mlir.verifier import InvalidOp, Verifier
 from fma_tools.text.files import encode
@@ -61,15 +61,12 @@ class MlirDocument(Document):
     def origin(self, op: Operation) -> str | None:
         return origin(op.location, self.layout)
 
-    def source_places(self, op: Operation) -> list[Position]:
-        return list(filter(None, [position_of(self.origin(op) or "")]))
+    def own_places(self, op: Operation) -> list[Position]:
+        return own_places(op.location, self.layout)
 
     @property
     def source_folder(self) -> str:
         return os.path.dirname(self.source.name)
-
-    def main_sources(self, ops: Iterable[Operation]) -> set[str]:
-        return {place.file for op in ops for place in self.source_places(op)}
 
     def definitions(self) -> dict[str, str]:
         found = _RESOURCE.findall("\n".join(self.layout.resources))

@@ -1,6 +1,5 @@
 """Locations are held as their text, so every form survives, and so does an alias defined later."""
 
-import os
 import re
 
 from xdsl.context import Context
@@ -14,18 +13,12 @@ from xdsl.dialects.builtin import (
     UnknownLoc,
 )
 from xdsl.ir import Attribute
-from xdsl.utils.lexer import Input
-from xdsl.utils.mlir_lexer import StringLiteral
 
 from fma_tools.mlir.attributes import AttributeParser
-from fma_tools.mlir.layout import Layout
-from fma_tools.mlir.lexer import GAP, STRING, SUFFIX_ID, Refused
-from fma_tools.text.source import Position
+from fma_tools.mlir.lexer import GAP, SUFFIX_ID, Refused
 
 _OPENING = re.compile(rf'loc{GAP}(\(){GAP}(?:["#]|unknown|fused|callsite)')
-_ORIGIN = re.compile(r"(.+?):(\d{1,9})(?::(\d{1,9}))?")
 _ALIAS = re.compile(rf"#{SUFFIX_ID}")
-_FILE_POSITION_OR_ALIAS = re.compile(rf"({STRING})(\s*:\s*\d+(?:\s*:\s*\d+)?)?|#{SUFFIX_ID}")
 
 
 class LocationParser(AttributeParser):
@@ -62,34 +55,6 @@ class LocationParser(AttributeParser):
         for alias, offset in self._location_aliases_used.items():
             if not isinstance(self.attribute_aliases.get(alias), LocationAttr):
                 raise Refused(self.lexer.span(offset), f"undefined location alias '{alias}'")
-
-
-def origin(location: LocationAttr, layout: Layout) -> str | None:
-    """The first `file:line:col` in a location, or else its first name."""
-    pending = [layout.spelling(part) or "" for part in reversed(parts_of(location))]
-    seen: set[str] = set()
-    name = None
-    while pending:
-        aliases = []
-        for match in _FILE_POSITION_OR_ALIAS.finditer(pending.pop()):
-            if match[2]:
-                return match[1][1:-1] + "".join(match[2].split())
-            if match[1]:
-                name = name or match[1][1:-1]
-            elif match[0] not in seen and layout.aliases.get(match[0], "").startswith("loc"):
-                seen.add(match[0])
-                aliases.append(layout.aliases[match[0]])
-        pending += reversed(aliases)
-    return name
-
-
-def position_of(origin: str) -> Position | None:
-    """None for an origin that is only a name."""
-    if (match := _ORIGIN.fullmatch(origin)) is None or int(match[2]) == 0:
-        return None
-    quoted = f'"{match[1]}"'
-    file = os.fsdecode(StringLiteral(0, len(quoted), Input(quoted, "")).bytes_contents)
-    return Position(file, int(match[2]), int(match[3] or 0))
 
 
 def parts_of(location: Attribute) -> list[Attribute]:
