@@ -45,10 +45,14 @@ CHAINS = {
 LLVM_TYPES = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
 COLUMNS = """name architecture fma_types vector_fma_types add_latency chained_add_latency
     mul_latency fma_latency fma_addend_latency add_ports mul_ports fma_ports stores_stall_fma
-    stalling_store_bits    free_abs free_swizzles source"""
+    stalling_store_bits stalled_fma_slots splits_wide_ops free_abs free_swizzles source"""
 ITERATIONS = 1000
-# LLVM's models lack this. It was found by the clock. On Zen 4 only 512-bit stores show it.
-STORES_STALL_FMA = {"znver3": "", "znver4": 512}
+# LLVM's models lack this. It was found by the clock.
+STORES_STALL_FMA = {
+    "znver3": {},
+    "znver4": {"stalling_store_bits": 512, "splits_wide_ops": "yes"},
+    "znver5": {"stalling_store_bits": 512, "stalled_fma_slots": 2},
+}
 
 
 def is_native(assembly: str) -> bool:
@@ -104,7 +108,7 @@ def cpu_row(triple: str, name: str) -> dict[str, Any]:
         for kind, instruction in CHAINS[triple].items():
             row[f"{kind}_latency"], row[f"{kind}_ports"] = simulate(triple, cpu, instruction)
     if cpu in STORES_STALL_FMA:
-        row |= {"stores_stall_fma": "yes", "stalling_store_bits": STORES_STALL_FMA[cpu]}
+        row |= {"stores_stall_fma": "yes", **STORES_STALL_FMA[cpu]}
         row["source"] += "; the stall by our own timing"
     return row
 

@@ -51,10 +51,19 @@ def test_choices(kernel, target, products, flags):
     assert fused(text, target) == products
 
 
-@pytest.mark.parametrize(("lanes", "fmas"), [(4, 3), (8, 0)])
-def test_only_wide_stores_stall_fmas_on_zen_4(lanes, fmas):
-    text = (KERNELS / "more/cubic.mlir").read_text().replace("f64", f"vector<{lanes}xf64>")
-    assert len(fused(re.sub(r"constant (0\.\d)", r"constant dense<\1>", text), "znver4")) == fmas
+@pytest.mark.parametrize(
+    ("kernel", "target", "lanes", "fmas"),
+    [
+        ("more/cubic", "znver4", 4, 3),
+        ("more/cubic", "znver4", 8, 0),
+        ("more/cubic", "znver5", 4, 3),
+        ("more/cubic", "znver5", 8, 1),
+        ("polynomial", "znver5", 8, 7),
+    ],
+)
+def test_only_wide_stores_stall_fmas_from_zen_4_on(kernel, target, lanes, fmas):
+    text = (KERNELS / f"{kernel}.mlir").read_text().replace("f64", f"vector<{lanes}xf64>")
+    assert len(fused(re.sub(r"constant (\d\.\S+)", r"constant dense<\1>", text), target)) == fmas
 
 
 def test_scalar_stores_stall_fmas_on_zen_3_alone():

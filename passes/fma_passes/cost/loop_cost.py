@@ -36,8 +36,8 @@ _ADDS = (Kind.ADD, Kind.SUB, Kind.FMULADD)
 _TIE_BREAK = 0.001
 # A cycle through more carried values than this is timed only roughly.
 _MAX_ITERATIONS = 6
-# With this many FMAs to a store, the clock no longer shows the stall.
-_FMAS_THAT_HIDE_A_STORE = 8
+# With more FMA slots than this to a store, its own included, the clock no longer shows the stall.
+_SLOTS_THAT_SHOW_A_STORE = 8
 
 
 class LoopCost:
@@ -56,6 +56,7 @@ class LoopCost:
         # Until it is fused, an `fmuladd` is a multiply and an add.
         self._counts[Kind.MUL] += self._counts[Kind.FMULADD]
         self._counts[Kind.ADD] += self._counts[Kind.FMULADD] + self._counts[Kind.SUB]
+        self._slots_per_store = target.stalled_fma_slots or 1
         self.stalling_stores = self._count_stalling_stores(loop)
         self._site_counts = [len(sites) for sites in offers.values()]
         self._dies = [product.dies_with(sites) for product, sites in offers.items()]
@@ -105,7 +106,8 @@ class LoopCost:
         # With as many wide loads as products, the clock shows the loads and not the stall.
         if self._target.stalling_store_bits and self._counts[Kind.LOAD] >= products:
             return 0
-        return count if count * _FMAS_THAT_HIDE_A_STORE > products else 0
+        slots = products + count * self._slots_per_store
+        return count if slots <= count * _SLOTS_THAT_SHOW_A_STORE else 0
 
     def _dependencies(self, loop: Loop) -> Iterator[tuple[SSAValue, list[tuple[SSAValue, int]]]]:
         target = self._target
@@ -175,9 +177,10 @@ class LoopCost:
             for group in combinations(demands, size)
         )
         stores = self.stalling_stores
-        bound = max(shared, stores, (counts[Kind.FMA] + fused + stores) / len(target.fma_ports))
-        # A wide op holds its port for two cycles, so the front end idles: fewer ops gain nothing.
-        return bound + (fused * _TIE_BREAK if stores and target.stalling_store_bits else 0)
+        slots = counts[Kind.FMA] + fused + stores * self._slots_per_store
+        bound = max(shared, stores, slots / len(target.fma_ports))
+        # Where wide ops are split, the front end idles: fewer ops gain nothing.
+        return bound + (fused * _TIE_BREAK if stores and target.splits_wide_ops else 0)
 
     def _recurrence(self, chosen: list[int]) -> float:
         """The largest mean latency of a cycle, by Karp's formula."""

@@ -36,6 +36,10 @@ class Target:
     """Whether a store takes a slot from the FMAs, though not from the multiplies."""
     stalling_store_bits: int = 0
     """If only stores of wide vectors do, their least width."""
+    stalled_fma_slots: int = 0
+    """How many slots such a store takes, if more than one."""
+    splits_wide_ops: bool = False
+    """Whether an op of that width holds its port for two cycles."""
     free_abs: bool = False
     free_swizzles: bool = False
     architecture: str = ""
@@ -48,11 +52,11 @@ class Target:
 
 
 def _cell(column: str, text: str) -> Any:
-    if column.endswith(("_latency", "_bits")):
+    if column.endswith(("_latency", "_bits", "_slots")):
         return int(text or 0)
     if column.endswith("_ports"):
         return tuple(map(int, text.split()))
-    if column.startswith(("free_", "stores_")):
+    if column.startswith(("free_", "stores_", "splits_")):
         return bool(text)
     return tuple(text.split()) if column.endswith("_types") else text
 
