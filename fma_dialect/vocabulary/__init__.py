@@ -79,6 +79,16 @@ def has_hidden_body(op: Operation) -> bool:
     return kind_of(op) is Kind.NAMED
 
 
+def visible_user(user: Operation, definition: Operation) -> Operation:
+    """`user`, or the op whose hidden body it is in, if `definition` is outside that body."""
+    owner = None if user.parent is definition.parent else user.parent_op()
+    return owner if owner is not None and has_hidden_body(owner) else user
+
+
+def must_start_its_block(op: Operation) -> bool:
+    return meaning_of(op).function == "landingpad"
+
+
 def may_fuse_inside(op: Operation) -> bool:
     """Whether it multiplies and adds in a way that no flag of its own can keep apart."""
     kind, function, *_ = meaning_of(op)

@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import DenseArrayBase, VectorType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from fma_dialect import PRECISE
-from fma_dialect.vocabulary import Kind, kind_of
+from fma_dialect.vocabulary import Kind, kind_of, visible_user
 from fma_passes.analysis.signs import negated_operand
 
 ADDS = (Kind.ADD, Kind.SUB)
@@ -155,6 +155,8 @@ def trace(mul: Operation) -> Product:
         value, view = pending.pop()
         for use in value.uses:
             user = use.operation
+            if user.parent is not mul.parent:  # Spares most uses a call.
+                user = visible_user(user, mul)
             kind = kind_of(user)
             # As the left operand of a subtract, a product is never negated.
             if kind is Kind.ADD or (kind is Kind.SUB and use.index == 0):

@@ -6,7 +6,7 @@ from xdsl.ir import Operation
 
 from fma_dialect.ir import op_name
 from fma_dialect.permission import CONTRACT, flag_set
-from fma_dialect.vocabulary import Flags, Kind, computation_of, kind_of, meaning_of
+from fma_dialect.vocabulary import Flags, Kind, computation_of, kind_of, meaning_of, visible_user
 from fma_passes.analysis.constants import uniform_value
 from fma_passes.guards import Guard, Guards
 from fma_passes.planning.permissions import Permissions
@@ -27,7 +27,7 @@ def _divides_by(user: Operation, op: Operation) -> bool:
 
 
 def _users(op: Operation) -> list[Operation]:
-    return [use.operation for use in op.results[0].uses]
+    return [visible_user(use.operation, op) for use in op.results[0].uses]
 
 
 def decide(op: Operation, permissions: Permissions) -> tuple[tuple[Operation, ...], list[Remark]]:

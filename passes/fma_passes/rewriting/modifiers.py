@@ -10,7 +10,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from fma_dialect import PRECISE
 from fma_dialect.permission import flag_set, flags_of
-from fma_dialect.vocabulary import Flags, Kind, defined_by
+from fma_dialect.vocabulary import Flags, Kind, defined_by, must_start_its_block
 from fma_passes.analysis.constants import absorbs_sign, uniform_value, with_sign
 from fma_passes.analysis.products import Relayout
 from fma_passes.analysis.signs import Signs
@@ -170,5 +170,7 @@ def _just_after(value: SSAValue) -> InsertPoint | None:
     """The point that dominates all uses of `value`. A terminator's result has none."""
     owner = value.owner
     if isinstance(owner, Block):
+        if (first := owner.first_op) and must_start_its_block(first):
+            return InsertPoint.after(first)
         return InsertPoint.at_start(owner)
     return None if owner.successors else InsertPoint.after(owner)
