@@ -204,3 +204,23 @@ def test_work_is_linear(shape):
     small, large = (parse(chain(count, SHAPES[shape])) for count in (50, 200))
     for pass_ in PASSES:
         assert calls_made(pass_, large) < 5 * calls_made(pass_, small), pass_
+
+
+def assembled(count):
+    """One tensor of `count` fenced numbers, which as many sums read."""
+    tensor, each = f"tensor<{count}xf64>", range(count)
+    lines = [
+        f"func.func @f(%x: f64, %v: {tensor}) {{",
+        *(f"%e{i} = fma.fence %x : f64" for i in each),
+        f"%t = tensor.from_elements {', '.join(f'%e{i}' for i in each)} : {tensor}",
+        *(f"%p{i} = arith.mulf %v, %v : {tensor}" for i in each),
+        *(f"%s{i} = arith.addf %p{i}, %t : {tensor}" for i in each),
+        "return }",
+    ]
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("pass_", PASSES, ids=lambda pass_: pass_.name)
+def test_work_is_linear_in_the_operands_of_one_op(pass_):
+    small, large = (parse(assembled(count)) for count in (50, 200))
+    assert calls_made(pass_, large) < 5 * calls_made(pass_, small)

@@ -5,7 +5,7 @@ two ways apart, as for two calls of one function or two elements of one array, i
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import TensorType
@@ -58,6 +58,7 @@ class ValueFlow:
         self._sources: dict[Node, list[Node]] = defaultdict(list)
         self._targets: dict[Node, list[Node]] = defaultdict(list)
         self._buffers = Buffers()
+        self._assembled: dict[Operation, dict[SSAValue, None]] = {}
         self._functions = {
             (function.parent, symbol_name(function)): function for function in survey.functions
         }
@@ -89,7 +90,7 @@ class ValueFlow:
     def targets(self, node: Node) -> list[Node]:
         found = list(self._targets.get(node, ()))
         for use in node.uses if isinstance(node, SSAValue) else ():
-            if node in copied_operands(use.operation):
+            if node in self._copied_by(use.operation):
                 found += use.operation.results
         return found
 
@@ -113,8 +114,8 @@ class ValueFlow:
 
     def original_of(self, value: SSAValue) -> SSAValue | None:
         """The one value that this is a copy of, perhaps in another shape or precision."""
-        copied = copied_operands(value.op) if type(value) is OpResult else ()
-        return copied[0] if len(copied) == 1 else self.sole_source(value)
+        copied = self._copied_by(value.op) if type(value) is OpResult else ()
+        return next(iter(copied)) if len(copied) == 1 else self.sole_source(value)
 
     def buffer_of(self, address: SSAValue) -> Buffer:
         return self._buffers.of(address)
@@ -127,6 +128,14 @@ class ValueFlow:
         function = self._functions.get((block, name)) if name else None
         has_body = function is not None and function.regions[0].first_block is not None
         return function if has_body else None
+
+    def _copied_by(self, op: Operation) -> Collection[SSAValue]:
+        """Cached where there may be any number of operands, since each of them asks."""
+        if kind_of(op) is not Kind.ASSEMBLE:
+            return copied_operands(op)
+        if op not in self._assembled:
+            self._assembled[op] = dict.fromkeys(copied_operands(op))
+        return self._assembled[op]
 
     def _link(self, source: Node, target: Node) -> None:
         self._sources[target].append(source)
