@@ -48,7 +48,7 @@ COLUMNS = """name architecture fma_types vector_fma_types add_latency chained_ad
     stalling_store_bits stalled_fma_slots splits_wide_ops free_abs free_swizzles source"""
 ITERATIONS = 1000
 # LLVM's models lack this. It was found by the clock.
-STORES_STALL_FMA = {
+STORES_STALL_FMA: dict[str, dict[str, Any]] = {
     "znver3": {},
     "znver4": {"stalling_store_bits": 512, "splits_wide_ops": "yes"},
     "znver5": {"stalling_store_bits": 512, "stalled_fma_slots": 2},

@@ -267,6 +267,10 @@ def exact_flow_results(module, seed=0):
     """What the module's first function returns, if no op rounds, for seeded arguments."""
     rng = random.Random(seed)
     arguments = [Fraction(rng.randint(-99, 99), rng.randint(1, 9)) for _ in _ARGUMENTS]
+    return exact_results_at(module, arguments)
+
+
+def exact_results_at(module, arguments):
     return _run(module.body.block.first_op.body, arguments, {}, _FUNCTIONS)
 
 

@@ -1,11 +1,10 @@
-"""`fma-check`, run in this process for speed."""
+"""What `fma-check` finds in straight-line code."""
 
-import json
 import re
 
 import pytest
 
-from fma_tools import check
+from checking import run
 from support import ROOT, command
 
 CASES = ROOT / "tests/filecheck/cases"
@@ -16,19 +15,6 @@ VALUES = [
         r"VALUES (@\w+)\((.*)\): \w+=\[(.*?)\](?: fused=\[(.*)\])?", path.read_text()
     )
 ]
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(
-            "sys.argv", ["fma-check", "--json", "--samples=512", *map(str, arguments)]
-        )
-        status = check.main()
-        output = capsys.readouterr()
-        return status, json.loads(output.out) if output.out else output.err
-
-    return run
 
 
 @pytest.fixture
@@ -44,7 +30,7 @@ def file(tmp_path):
 
 
 @pytest.mark.parametrize(("path", "function", "at", "before", "after"), VALUES)
-def test_reproduces_the_values_of_the_cases(run, path, function, at, before, after):
+def test_reproduces_the_values_of_the_cases(path, function, at, before, after):
     pipeline = "fuse-fma{guard=off uses=any}"
     _, report = run(path, "-p", pipeline, "--function", function, "--at", at)
     values = report["kernels"][0]["values"]
@@ -63,7 +49,7 @@ def test_reproduces_the_values_of_the_cases(run, path, function, at, before, aft
     ],
 )
 @pytest.mark.parametrize("seed", range(3))
-def test_finds_harm_unaided_and_blames_the_subtraction(run, case, event, seed):
+def test_finds_harm_unaided_and_blames_the_subtraction(case, event, seed):
     path = CASES / f"{case}.mlir"
     status, report = run(path, "-p", "fuse-fma{guard=off}", "--seed", seed)
     assert status == 1
@@ -82,7 +68,7 @@ HORNER = (
 
 
 @pytest.mark.parametrize("type_", ["f16", "bf16", "f32", "f64", "tensor<?xf32>"])
-def test_passes_harmless_fusions_and_their_undoing(run, file, type_):
+def test_passes_harmless_fusions_and_their_undoing(file, type_):
     before = file(HORNER, type_)
     status, report = run(before, "-p", "fuse-fma", "--samples", 4000)
     assert (status, report["summary"]["more_accurate"]) == (0, 1)
@@ -106,7 +92,7 @@ MINUS_PRODUCT = "%p = arith.mulf %a, %b; %r = arith.subf %c, %p"
     ],
     ids=["right", "dropped sign", "negated", "negated zero", "swapped addend"],
 )
-def test_shows_up_wrong_rewrites(run, file, rewrite, status):
+def test_shows_up_wrong_rewrites(file, rewrite, status):
     found, report = run(file(MINUS_PRODUCT), file(rewrite))
     assert found == status == ("exact-change" in report["kernels"][0]["findings"])
 
@@ -115,17 +101,17 @@ def test_shows_up_wrong_rewrites(run, file, rewrite, status):
     ("right", "wrong"),
     [("0xFF800000", "4286578688.0"), ("0x7F800000", "0xFF800000"), ("1.0e30", "1.0e25")],
 )
-def test_shows_up_a_wrong_constant_however_large(run, file, right, wrong):
+def test_shows_up_a_wrong_constant_however_large(file, right, wrong):
     body = "%k = arith.constant {}; %r = arith.minimumf %a, %k"
     assert run(file(body.format(right)), file(body.format(wrong)))[0] == 1
 
 
-def test_a_changed_attribute_of_an_unknown_op_is_no_pass(run, file):
+def test_a_changed_attribute_of_an_unknown_op_is_no_pass(file):
     body = '%r = "some.op"(%a) {{k = {}}} : (T) -> T'
     assert run(file(body.format(1)), file(body.format(2)))[0] == 2
 
 
-def test_shows_up_a_wrong_lane(run, file):
+def test_shows_up_a_wrong_lane(file):
     body = "%s = arith.addf %a, %b; %r = vector.shuffle %s, %c {} : T, T"
     right, wrong = (body.format([0, lane, *range(2, 128)]) for lane in (1, 129))
     assert run(file(right, "vector<128xf32>"), file(wrong, "vector<128xf32>"))[0] == 1
@@ -151,12 +137,12 @@ def test_shows_up_a_wrong_lane(run, file):
         ("%e = math.roundeven %b; %r = math.powf %e, %a", "0.3535533845424652"),
     ],
 )
-def test_follows_through_other_ops(run, file, body, expected):
+def test_follows_through_other_ops(file, body, expected):
     _, report = run(file(body), "-p", "fuse-fma", "--at", "-1.5,2.5,257")
     assert report["kernels"][0]["values"][0]["before"] == expected
 
 
-def test_what_cannot_be_checked_is_no_pass(run, file):
+def test_what_cannot_be_checked_is_no_pass(file):
     wide = file(MINUS_PRODUCT, "f80")
     status, report = run(wide, "-p", "fuse-fma{types=f80}")
     assert (status, report["kernels"][0]["status"]) == (2, "not-checked")
@@ -164,7 +150,7 @@ def test_what_cannot_be_checked_is_no_pass(run, file):
     assert (status, report["kernels"][0]["unevaluated"]) == (2, {"arith.mulf": 1, "arith.subf": 1})
 
 
-def test_ranges_and_limits(run, file):
+def test_ranges_and_limits(file):
     arguments = (file(MINUS_PRODUCT), "-p", "fuse-fma")
     assert run(*arguments, "--fail-on", "lost-zero")[0] == 1
     assert run(*arguments, "--fail-on", "lost-zero", "--range", "1,2", "--range", "c=-9,-8")[0] == 0
@@ -174,7 +160,7 @@ def test_ranges_and_limits(run, file):
     assert status == 2 and "@f(a, b, c)" in error
 
 
-def test_a_value_loaded_twice_is_one_input(run):
+def test_a_value_loaded_twice_is_one_input():
     path = ROOT / "tests/data/producers/fortran_hlfir_generic.mlir"
     status, report = run(path, "-p", "fuse-fma,fuse-rsqrt", "--samples", 2048)
     assert (status, report["summary"]["changed"]) == (0, 3)
@@ -183,7 +169,7 @@ def test_a_value_loaded_twice_is_one_input(run):
 @pytest.mark.parametrize(
     ("rewrite", "status"), [("%j = arith.addi %i, %minus", 0), ("%j = arith.addi %i, %plus", 1)]
 )
-def test_tells_an_integer_subtraction_from_an_addition(run, file, rewrite, status):
+def test_tells_an_integer_subtraction_from_an_addition(file, rewrite, status):
     # A step in the exponent's field halves or doubles the number.
     body = (
         "%plus = arith.constant 8388608 : i32; %minus = arith.constant -8388608 : i32; "
@@ -198,7 +184,7 @@ def test_tells_an_integer_subtraction_from_an_addition(run, file, rewrite, statu
     [("%unused = arith.negf %a", 0), ("memref.store %a, %m[] : memref<T>", 1)],
     ids=["nothing", "a store"],
 )
-def test_a_store_makes_two_loads_differ(run, file, between, status):
+def test_a_store_makes_two_loads_differ(file, between, status):
     load = "memref.load %m[] : memref<T>"
     body = f"%x = {load}; {between}; %y = {load}; %r = arith.addf %x, "
     before, after = (file(body + y, arguments="%a: T, %m: memref<T>") for y in ("%y", "%x"))

@@ -86,7 +86,7 @@ class FunctionCheck:
             verdict.problem = None
         return verdict
 
-    def _sizes(self, size: int) -> Sizes:
+    def _sizes(self, size: int, *, is_crowded: bool = False) -> Sizes:
         def adjust(name: str, number: int) -> int:
             if (bounds := named_range(name, self.search.ranges)) is None:
                 return number
@@ -94,7 +94,7 @@ class FunctionCheck:
             low, high = math.ceil(bounds[0]), math.floor(bounds[1])
             return high if size == SIZES[-1] else min(max(number, low), high)
 
-        return Sizes(size, adjust)
+        return Sizes(size, adjust, is_crowded)
 
     def _pair(self, sizes: Sizes, *, whole_loops: bool = False) -> Pairing:
         """With the longest loops that fit, and whole ones where the two are cut differently."""
@@ -140,12 +140,14 @@ class FunctionCheck:
     def _run_sizes(self) -> None:
         verdict = self._verdict
         always = SIZES + (() if self.only_rounding_changed else _SIZES_FOR_OTHER_CODE)
-        for size in dict.fromkeys(always + _SIZES_FOR_COVERAGE):
-            reached = len(self._evaluated)
-            if size not in always and not any(self._unreached()):
+        runs = [self._sizes(size) for size in dict.fromkeys(always + _SIZES_FOR_COVERAGE)]
+        runs.insert(len(always) + 1, self._sizes(_SIZES_FOR_COVERAGE[0], is_crowded=True))
+        for sizes in runs:
+            reached, is_needed = len(self._evaluated), sizes.size in always
+            if not is_needed and not any(self._unreached()):
                 break
-            pairing = self._pair(sizes := self._sizes(size))
-            if pairing.kernel.changed and (size in always or len(self._evaluated) > reached):
+            pairing = self._pair(sizes)
+            if pairing.kernel.changed and (is_needed or len(self._evaluated) > reached):
                 self.search.run(pairing.kernel, verdict.comparison)
             if not sizes.matters or Event.EXACT_CHANGE in verdict.comparison.findings:
                 break

@@ -56,15 +56,17 @@ class Jumps:
         outputs = [output for output in self._kernel.outputs if output.before is not output.after]
         afters = [output.after for output in outputs]
         held = {new: results[old][rows] for new, old in self.pairs.items()}
-        steady = evaluate(afters, samples.pick(rows) | held, Rounded()) if len(rows) else afters
+        steady = evaluate(afters, samples.pick(rows) | held, Rounded()) if len(rows) else []
         found = {}
-        for output, without in zip(outputs, steady, strict=True):
+        for position, output in enumerate(outputs):
             before, after = results[output.before], results[output.after]
             if not isinstance(type_ := output.after.type, Format):
                 if self._decides(output):
                     found[output] = np.flatnonzero(before != after)
-            elif not isinstance(without, Node):
-                step = np.abs(after[rows] - without)
+            elif len(rows):
+                without = steady[position]
+                # Held to the original's way, it may take a root that the decision was to avoid.
+                step = np.abs(after[rows] - np.where(np.isfinite(without), without, before[rows]))
                 size = np.maximum(np.abs(after[rows]), np.abs(before[rows]))
                 jumps = (step > _ULPS_OF_NOISE * type_.ulp(size)) & (after != before)[rows]
                 is_large = step > _LARGEST_SEAM * np.maximum(size, self._usual_sizes[output.before])

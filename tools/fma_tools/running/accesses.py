@@ -17,6 +17,7 @@ from fma_tools.numerics.graph import Node
 from fma_tools.running.machine import Machine
 from fma_tools.running.shapes import slice_of
 from fma_tools.running.values import (
+    Buffer,
     Choice,
     Index,
     Lanes,
@@ -52,10 +53,7 @@ def global_address(machine: Machine, op: Operation, operands: list[Value]) -> Se
     names = (symbol_name(op, key) for key in ("name", "global_name", "symbol"))
     name, (type_,) = expect(str, next(filter(None, names), None)), op.result_types
     pointer = machine.world.pointer(("global", name), name, type_)
-    definition, scalar = machine.program.symbol(name, op), _element(type_)
-    if definition and definition.get_attr_or_prop("constant") is not None and scalar:
-        array = machine.program.array(definition.get_attr_or_prop("initial_value"), scalar)
-        pointer.buffer.contents = array
+    pointer.buffer.table = machine.program.table(name, op)
     return [pointer]
 
 
@@ -126,8 +124,8 @@ def fortran_element(machine: Machine, op: Operation, operands: list[Value]) -> S
         (index, 8 * _FORTRAN_AXIS**axis) for axis, index in enumerate(indices)
     ]
     if component := op.get_attr_or_prop("component") or op.get_attr_or_prop("field_indices"):
-        address = machine.world.pointer(("component", str(component)), "").buffer.address
-        steps.append((address >> 44, _FORTRAN_COMPONENT))
+        number = machine.world.pointer(("component", str(component)), "").buffer.number
+        steps.append((number, _FORTRAN_COMPONENT))
     elif not indices:
         raise Unsupported
     return [moved(machine, operands[0], steps)]
@@ -266,27 +264,24 @@ def copy_buffer(machine: Machine, op: Operation, operands: list[Value]) -> Seque
     return []
 
 
-def copy_bytes(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    """What was never written has no type to be read as, so the copy's own inputs stand for it."""
-    target, source = (expect(Pointer, each) for each in operands[:2])
-    start, size = machine.number(source.offset), machine.number(operands[2])
-    cells = machine.memory.written(source.buffer).items()
-    copied = [(at - start, value) for at, value in cells if start <= at < start + size]
-    machine.number(target.offset)
+def _overwritten(machine: Machine, op: Operation, operands: list[Value]) -> tuple[Buffer, range]:
+    """The bytes that a `memcpy` or a `memset` writes. Outside a local, the op is an effect too."""
+    target = expect(Pointer, operands[0])
+    start, size = machine.number(target.offset), machine.number(operands[2])
     if not target.buffer.is_local:
         machine.leave_unevaluated(op, operands, may_write=False)
-    machine.memory.clear(target, size, to_zero=False)
-    for offset, value in copied:
-        machine.memory.store(moved(machine, target, [(offset, 1)]), value)
+    return target.buffer, range(start, start + size)
+
+
+def copy_bytes(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
+    source = expect(Pointer, operands[1])
+    start = machine.number(source.offset)
+    machine.memory.copy_bytes(*_overwritten(machine, op, operands), source.buffer, start)
     return []
 
 
 def set_bytes(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    target, size = expect(Pointer, operands[0]), machine.number(operands[2])
     if expect(Node, operands[1]).integer != 0:
         raise Unsupported
-    machine.number(target.offset)
-    if not target.buffer.is_local:
-        machine.leave_unevaluated(op, operands, may_write=False)
-    machine.memory.clear(target, size, to_zero=True)
+    machine.memory.set_to_zero(*_overwritten(machine, op, operands))
     return []

@@ -137,7 +137,7 @@ def _splat(node: Node, op: Operation, shape: Index) -> Value:
 def zero_or_poison(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
     graph, (type_,) = machine.graph, op.result_types
     if (scalar := scalar_type(type_)) is None:
-        return [machine.world.pointer("nothing", "null")]
+        return [machine.world.null()]
     is_zero = computation_of(op).function == "zero"
     node = graph.constant(0, scalar) if is_zero else graph.node(POISON, scalar)
     return [_splat(node, op, machine.world.shape(type_))]

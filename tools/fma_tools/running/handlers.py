@@ -11,7 +11,7 @@ from fma_tools.running.values import Value
 
 
 def _nothing(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    return [machine.world.pointer("nothing", "null")] * len(op.results)
+    return [machine.world.null()] * len(op.results)
 
 
 def _each(kind: Kind, functions: str, handler: Handler) -> dict[tuple[Kind, str], Handler]:

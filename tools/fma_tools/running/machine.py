@@ -222,9 +222,8 @@ class Machine:
             return self.graph.select(value.condition, first, second)
         if not isinstance(value, Pointer):
             return self.graph.constant(0)
-        return self.graph.node(
-            "addi", 64, (self.graph.constant(value.buffer.address), value.offset)
-        )
+        base = self.graph.constant(self.world.address(value.buffer))
+        return self.graph.node("addi", 64, (base, value.offset))
 
 
 def _pointers(value: Value) -> Iterator[Pointer]:

@@ -1,11 +1,13 @@
 """What has been stored, on one path through a function."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import TypeAlias
 from zlib import crc32
 
 from fma_tools.numerics.formats import Format, Scalar
-from fma_tools.numerics.graph import INPUT, LOOKUP, Node
+from fma_tools.numerics.graph import INPUT, LOOKUP, Graph, Node
 from fma_tools.running.values import (
     Buffer,
     Choice,
@@ -18,6 +20,9 @@ from fma_tools.running.values import (
 )
 from fma_tools.running.world import World
 
+Contents: TypeAlias = Callable[[int, Scalar | None], Value]
+"""What there is at an offset, read as a type."""
+
 _WIDEST_CELL = 8
 # An address that depends on a float is compared with at most this many others.
 _MAX_CHOICES = 256
@@ -27,9 +32,8 @@ _MAX_CHOICES = 256
 class Cells:
     values: dict[int, Value] = field(default_factory=dict)
     """By offset."""
-    origin: Hashable = None
-    """The op that could last write to the buffer unseen, which makes the rest new inputs."""
-    zeros: tuple[range, ...] = ()
+    rest: Contents | None = None
+    """What the other offsets hold, unless they are as the function found them."""
 
 
 _UNTOUCHED = Cells()
@@ -49,7 +53,7 @@ class Memory:
     def _writable(self, buffer: Buffer) -> Cells:
         if buffer not in self._owned:
             cells = self._buffers.get(buffer, _UNTOUCHED)
-            self._buffers[buffer] = Cells(dict(cells.values), cells.origin, cells.zeros)
+            self._buffers[buffer] = Cells(dict(cells.values), cells.rest)
             self._owned.add(buffer)
         return self._buffers[buffer]
 
@@ -59,16 +63,31 @@ class Memory:
     def buffers(self) -> Iterator[Buffer]:
         return iter(self._buffers)
 
+    def _rest(self, buffer: Buffer) -> Contents:
+        return self._buffers.get(buffer, _UNTOUCHED).rest or partial(_initial, self._world, buffer)
+
     def forget(self, buffer: Buffer, origin: Hashable) -> None:
-        self._buffers[buffer] = Cells(origin=origin)
+        """The op `origin` may have written to it unseen, which makes it a new input."""
+        rest = partial(_unknown, self._world, (buffer.key, origin), buffer.name)
+        self._buffers[buffer] = Cells(rest=rest)
         self._owned.add(buffer)
 
-    def clear(self, pointer: Pointer, size: int, *, to_zero: bool) -> None:
-        start = expect(int, pointer.offset.integer)
-        cells, span = self._writable(pointer.buffer), range(start, start + size)
+    def set_to_zero(self, buffer: Buffer, span: range) -> None:
+        def zero(offset: int, type_: Scalar | None) -> Value:
+            return self._graph.constant(0, type_) if type_ else self._world.null()
+
+        self._fill(buffer, span, zero)
+
+    def copy_bytes(self, buffer: Buffer, span: range, source: Buffer, start: int) -> None:
+        shift, rest, cells = span.start - start, self._rest(source), self.written(source).items()
+        copied = {at + shift: value for at, value in cells if at + shift in span}
+        self._fill(buffer, span, lambda offset, type_: rest(offset - shift, type_))
+        self._writable(buffer).values |= copied
+
+    def _fill(self, buffer: Buffer, span: range, inside: Contents) -> None:
+        outside, cells = self._rest(buffer), self._writable(buffer)
         cells.values = {at: value for at, value in cells.values.items() if at not in span}
-        others = (each for each in cells.zeros if each.stop <= start or each.start >= span.stop)
-        cells.zeros = (*cells.zeros, span) if to_zero else tuple(others)
+        cells.rest = lambda offset, type_: (inside if offset in span else outside)(offset, type_)
 
     def store(self, address: Value, value: Value) -> None:
         """Raises `Unsupported` if the address depends on a float, after it has done what it can."""
@@ -109,39 +128,18 @@ class Memory:
             return self._look_up(pointer, type_)
         cells = self._buffers.get(pointer.buffer, _UNTOUCHED)
         if offset in cells.values:
-            return self._as_type(cells.values[offset], type_)
+            return _as_type(self._world, cells.values[offset], type_)
         if cells.values and self._overlapping(cells, offset, byte_size(type_)):
             raise Unsupported
-        return self._unwritten(pointer, offset, type_)
-
-    def _as_type(self, value: Value, type_: Scalar | None) -> Value:
-        if isinstance(value, Node) != (type_ is not None) or _size(value) != byte_size(type_):
-            raise Unsupported
-        if not isinstance(value, Node) or type_ is None or value.type == type_:
-            return value
-        return reinterpreted(self._world, value, type_)
-
-    def _unwritten(self, pointer: Pointer, offset: int, type_: Scalar | None) -> Value:
-        buffer = pointer.buffer
-        cells, position = self._buffers.get(buffer, _UNTOUCHED), offset // byte_size(type_)
-        family = buffer.key, cells.origin
-        if type_ is None:
-            return self._world.pointer((family, offset), f"{buffer.name}.{position}")
-        if any(offset in span for span in cells.zeros):
-            return self._graph.constant(0, type_)
-        if buffer.contents is not None and cells.origin is None:
-            return self._graph.constant(buffer.contents[position % len(buffer.contents)], type_)
-        if cells.origin is None:
-            return self._world.input(buffer.key, buffer.name, type_, (position,), offset)
-        return self._world.input(family, buffer.name, type_, (position,), offset)
+        return self._rest(pointer.buffer)(offset, type_)
 
     def _look_up(self, pointer: Pointer, type_: Scalar | None) -> Value:
         buffer = pointer.buffer
         if type_ is None:
             raise Unsupported
-        seed = crc32(str(buffer.address).encode())
+        seed = crc32(str(buffer.number).encode())
         value: Value = self._graph.node(LOOKUP, type_, (pointer.offset,), seed)
-        known = range(0 if buffer.contents is None else len(buffer.contents))
+        known = range(len(buffer.table.numbers) if buffer.table else 0)
         offsets = [*self.written(buffer), *(at * byte_size(type_) for at in known[:_MAX_CHOICES])]
         for at in dict.fromkeys(offsets[:_MAX_CHOICES]):
             there = self.load(Pointer(buffer, self._graph.constant(at)), type_)
@@ -154,7 +152,7 @@ class Memory:
             return own
         if not isinstance(other, Node):
             return other
-        return self._unwritten(Pointer(buffer, self._graph.constant(0)), offset, other.type)
+        return self._rest(buffer)(offset, other.type)
 
     def merged(self, condition: Node, other: "Memory") -> "Memory":
         """This memory where the condition holds, and the other elsewhere."""
@@ -166,7 +164,43 @@ class Memory:
                     first, second = (m.value_like(buffer, offset, value) for m in (self, other))
                     merged = selected(self._graph, condition, first, second)
                     result._writable(buffer).values[offset] = merged
+            rests = (m._buffers.get(buffer, _UNTOUCHED).rest for m in (self, other))
+            if len(set(rests)) > 1:
+                either = _either(self._graph, condition, self._rest(buffer), other._rest(buffer))
+                result._writable(buffer).rest = either
         return result
+
+
+def _either(graph: Graph, condition: Node, first: Contents, second: Contents) -> Contents:
+    # The two often end in the same contents, and each join would double the ways there.
+    @cache
+    def contents(offset: int, type_: Scalar | None) -> Value:
+        return selected(graph, condition, first(offset, type_), second(offset, type_))
+
+    return contents
+
+
+def _initial(world: World, buffer: Buffer, offset: int, type_: Scalar | None) -> Value:
+    if buffer.table is None:
+        return _unknown(world, buffer.key, buffer.name, offset, type_)
+    numbers, element = buffer.table
+    number = numbers[offset // byte_size(element) % len(numbers)]
+    return _as_type(world, world.graph.constant(number, element), type_)
+
+
+def _unknown(world: World, family: Hashable, name: str, offset: int, type_: Scalar | None) -> Value:
+    position = offset // byte_size(type_)
+    if type_ is None:
+        return world.pointer((family, offset), f"{name}.{position}")
+    return world.input(family, name, type_, (position,), offset)
+
+
+def _as_type(world: World, value: Value, type_: Scalar | None) -> Value:
+    if isinstance(value, Node) != (type_ is not None) or _size(value) != byte_size(type_):
+        raise Unsupported
+    if not isinstance(value, Node) or type_ is None or value.type == type_:
+        return value
+    return reinterpreted(world, value, type_)
 
 
 def _size(value: Value) -> int:

@@ -14,6 +14,7 @@ from fma_dialect.ir import op_name, symbol_name, walk
 from fma_dialect.vocabulary import is_function, meaning_of
 from fma_tools.numerics.formats import Array, Format, Scalar
 from fma_tools.running.layouts import Layouts
+from fma_tools.running.values import Table, scalar_type
 
 _RESOURCE = re.compile(r'dense_resource<\s*"?([^>"]+)"?\s*>')
 _ALIGNMENT_BYTES = 4
@@ -53,6 +54,17 @@ class Program:
         found = self.symbol(symbol_name(call, "callee"), call)
         has_body = found and is_function(found) and found.regions and found.regions[0].first_block
         return found if has_body else None
+
+    def table(self, name: str, user: Operation) -> Table | None:
+        """What a global holds, if it is a constant array of one type."""
+        definition = self.symbol(name, user)
+        if definition is None or definition.get_attr_or_prop("constant") is None:
+            return None
+        value = definition.get_attr_or_prop("initial_value") or definition.get_attr_or_prop("value")
+        type_ = definition.get_attr_or_prop("type") or getattr(value, "type", None)
+        scalar = type_ and scalar_type(getattr(type_, "element_type", type_))
+        numbers = self.array(value, scalar) if scalar else None
+        return Table(numbers, scalar) if scalar and numbers is not None else None
 
     def array(self, attribute: Attribute | None, type_: Scalar) -> Array | None:
         """A constant's elements. A splat may give only one."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from xdsl.dialects.builtin import (
     IndexType,
@@ -47,15 +47,20 @@ class Lanes:
         return self._known[index]
 
 
+class Table(NamedTuple):
+    """What a constant global holds. A splat may have only one number."""
+
+    numbers: Array
+    type: Scalar
+
+
 @dataclass(eq=False)
 class Buffer:
     key: Hashable
     name: str
-    address: int
-    """Far from every other, so that a test for overlap finds none."""
+    number: int
     is_local: bool = False
-    contents: Array | None = None
-    """Of a constant global."""
+    table: Table | None = None
 
 
 @dataclass(frozen=True)

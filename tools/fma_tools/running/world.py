@@ -24,6 +24,7 @@ from fma_tools.running.values import (
 )
 
 _BUFFER_SPACING = 1 << 44
+_NULL = "nothing"
 _MAX_RESTARTS = 24
 _MAX_GROWTH = 64
 
@@ -40,6 +41,9 @@ class Sizes:
     """They get this or a little more, so that a loop from one to a later one runs."""
     adjust: Callable[[str, int], int] = lambda name, number: number
     """Gives the user's say about an input of this name."""
+    is_crowded: bool = False
+    """Whether addresses are all alike, though the contents are apart. That reaches the fallback
+    of a vectorised loop."""
     fixed: dict[Hashable, int] = field(default_factory=dict)
     """By family, which is an argument, a buffer or an op's result: how much more it gets."""
     matters: bool = False
@@ -101,10 +105,19 @@ class World:
         self, family: Hashable, name: str, type_: Attribute | None = None, *, is_local: bool = False
     ) -> Pointer:
         if family not in self._buffers:
-            address = (len(self._buffers) + 1) * _BUFFER_SPACING
-            self._buffers[family] = Buffer(family, self._name(family, name), address, is_local)
+            number = len(self._buffers) + 1
+            self._buffers[family] = Buffer(family, self._name(family, name), number, is_local)
         pointer = Pointer(self._buffers[family], self.graph.constant(0))
         return shaped(pointer, type_, self.shape(type_)) if type_ else pointer
+
+    def null(self) -> Pointer:
+        return self.pointer(_NULL, "null")
+
+    def address(self, buffer: Buffer) -> int:
+        """Far from every other, so that a test for overlap finds none, unless it is crowded."""
+        if buffer.key == _NULL:
+            return 0
+        return _BUFFER_SPACING * (1 if self.sizes.is_crowded else buffer.number)
 
     def unknown(self, family: Hashable, name: str, type_: Attribute) -> Value:
         scalar = scalar_type(type_)
