@@ -83,6 +83,7 @@ class Document(ABC):
         self._stand_ins.update({op: self.written_as(op) for op in new})
 
     def written_as(self, op: Operation | None) -> Operation | None:
+        """The op of the input that this one is, or stands for."""
         while op is not None and not self._is_written(op):
             if op in self._stand_ins:
                 return self._stand_ins[op]

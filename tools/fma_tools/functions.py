@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
-from fma_dialect.ir import children
+from fma_dialect.ir import children, symbol_name
 from fma_dialect.vocabulary import has_hidden_body, is_function
 
 TOP_LEVEL = "(top level)"
@@ -19,8 +18,7 @@ def functions(module: Operation) -> dict[str, list[Operation]]:
     while stack:
         op, owner = stack.pop()
         if op.regions and is_function(op):
-            symbol = op.get_attr_or_prop("sym_name")
-            owner = f"@{symbol.data if isinstance(symbol, StringAttr) else ''}"
+            owner = f"@{symbol_name(op) or ''}"
             seen[owner] += 1
             owner += f" ({seen[owner]})" if seen[owner] > 1 else ""
         found.setdefault(owner, []).append(op)

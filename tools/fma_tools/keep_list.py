@@ -44,7 +44,7 @@ class Site(NamedTuple):
         return json.dumps(path) + self._numbers()
 
     def _relative_path(self, folder: str) -> str:
-        """One that is far away, as a system header is, does not move with the project."""
+        """A path that shares only `/` with the folder, as a system header does, stays absolute."""
         folder = os.path.realpath(folder)
         is_near = os.path.isabs(self.path) and os.path.commonpath((self.path, folder)) != "/"
         return os.path.relpath(self.path, folder) if is_near else self.path
@@ -55,7 +55,7 @@ class Site(NamedTuple):
 
 class Entry(NamedTuple):
     sites: tuple[Site, ...]
-    """The place that it leads to, then as it is spelled, for a source that cannot be found."""
+    """With its path resolved, then as written. The second is for a source that is not on disk."""
     position: Position
 
 
@@ -74,28 +74,30 @@ class KeepList:
     def __contains__(self, site: Site) -> bool:
         return self.everything or _overlaps(site, self._columns)
 
-    def names(self, paths: Iterable[str]) -> bool:
+    def mentions(self, paths: Iterable[str]) -> bool:
         """Whether an entry is for one of these files, or seems meant to be."""
         files = set(paths)
-        return any(path in files for path, _ in self._columns) or any(self._astray(files))
+        return any(path in files for path, _ in self._columns) or any(self._misplaced(files))
 
-    def complaints(self, seen: Iterable[Site], paths: set[str]) -> list[tuple[Position, str]]:
-        """About the entries for these files that match none of the sites."""
+    def unmatched_warnings(
+        self, seen: Iterable[Site], paths: set[str]
+    ) -> list[tuple[Position, str]]:
+        """One for each entry that is for one of these files, and matches no site in `seen`."""
         columns, found = _by_line(seen), []
-        astray = set(self._astray(paths))
+        misplaced = set(self._misplaced(paths))
         for entry in self.entries:
             if any(_overlaps(site, columns) for site in entry.sites):
                 continue
             if any(site.path in paths for site in entry.sites):
                 message = "this entry matches no multiply, add or divide; has its line moved?"
                 found.append((entry.position, message))
-            elif entry in astray:
+            elif entry in misplaced:
                 message = f"there is no file '{printable(entry.sites[0].path)}'"
                 found.append((entry.position, f"{message}; a path starts at the list's folder"))
         return found
 
-    def _astray(self, paths: Iterable[str]) -> Iterator[Entry]:
-        """The entries that have the name of one of these files, but lead to none."""
+    def _misplaced(self, paths: Iterable[str]) -> Iterator[Entry]:
+        """The entries whose file does not exist, but has the base name of one of these."""
         names = {os.path.basename(path) for path in paths if os.path.isfile(path)}
         for entry in self.entries:
             if os.path.basename(path := entry.sites[0].path) in names and not os.path.exists(path):

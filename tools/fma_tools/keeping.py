@@ -14,7 +14,7 @@ from fma_tools.text.source import Position
 
 
 class Sites:
-    """Where the ops of a document that round are in the source."""
+    """The place in the source of each op that rounds."""
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class Sites:
 def unmatched(keep: KeepList, parts: Sequence[Sites]) -> list[tuple[Position, str]]:
     """A warning for each entry that is meant for an input, and matches none of its parts."""
     seen = (site for part in parts for sites in part.of_op.values() for site in sites)
-    return keep.complaints(seen, {path for part in parts for path in part.main_files()})
+    return keep.unmatched_warnings(seen, {path for part in parts for path in part.main_files()})
 
 
 def apply_keep_list(document: Document, keep: KeepList) -> None:

@@ -43,6 +43,7 @@ def measure(module: Operation) -> dict[str, Metrics]:
 
 
 def free_negations(module: Operation) -> Counter[str]:
+    """How many each function has."""
     return Counter({name: sum(map(_is_free, ops)) for name, ops in functions(module).items()})
 
 

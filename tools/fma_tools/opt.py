@@ -193,9 +193,7 @@ class FmaOptMain(xDSLOptMain):
         if args.print_no_properties:
             options = {"generic": args.print_op_generic, "debuginfo": args.print_debuginfo}
             if args.print_op_generic and (rough := document.roughly_read_op()):
-                raise document.error(
-                    rough, f"xDSL cannot give '{rough.name}' exactly in generic form"
-                )
+                raise document.inexact_error(rough)
             output = encode(document.text(no_properties=True, **options))
         elif args.print_op_generic:
             output = document.in_generic_form(args.via, debuginfo=args.print_debuginfo)

@@ -35,7 +35,7 @@ class _Found(NamedTuple):
 
 class OptOuts:
     def __init__(self, module: Operation, *, tag_hidden_bodies: bool) -> None:
-        """An outside tool never sees a hidden body, and a tag in one would spoil its printing."""
+        """Leave hidden bodies untagged for an outside tool: a tag would spoil their printing."""
         ops = [each for each in _ops(module, tag_hidden_bodies) if _is_float_op(each.op)]
         self._functions = {each.function for each in ops if each.is_precise}
         for op, _, is_precise in ops if self._functions else ():

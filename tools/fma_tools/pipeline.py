@@ -16,6 +16,7 @@ from fma_tools.document import Document
 from fma_tools.foreign import as_in_xdsl_opt, errors_reported
 from fma_tools.mlir.document import MlirDocument
 from fma_tools.mlir.external import Tool, find_tool
+from fma_tools.mlir.reader import Reader
 from fma_tools.opt_outs import OptOuts
 from fma_tools.remark_log import RemarkLog
 from fma_tools.text.source import Source
@@ -86,17 +87,17 @@ def _run_ours(pass_: PlannedPass, document: Document, log: RemarkLog | None) -> 
             log.add(pass_.name, remarks, document)
 
 
-def run_passes(passes: Sequence[ModulePass], document: Document) -> Document:
+def run_passes(
+    passes: Sequence[ModulePass], document: Document, log: RemarkLog | None = None
+) -> Document:
     for pass_ in passes:
-        document = run_pass(pass_, document)
+        document = run_pass(pass_, document, log=log)
     return document
 
 
 def _run_mlir_opt(pass_: ModulePass, document: MlirDocument) -> MlirDocument:
     """xDSL's `mlir-opt` pass would print and parse by itself, and so change constants."""
     from xdsl.transforms.mlir_opt import MLIROptPass
-
-    from fma_tools.mlir.reader import Reader
 
     assert isinstance(pass_, MLIROptPass)
     name = document.source.name

@@ -36,13 +36,13 @@ def _line(record: dict[str, Any]) -> str:
         if record[key] and not record[key].items() <= record.items()
     ]
     notes += [f"from {record['origin']}"] if record["origin"] else []
-    notes += _inlining(record)
-    text = "{file}:{line}:{column}: remark: {pass}: {message} [{reason}]".format_map(record)
+    return _worded(record, "{file}:{line}:{column}".format_map(record), record["message"], notes)
+
+
+def _worded(record: dict[str, Any], place: str, message: str, notes: list[str]) -> str:
+    notes = [*notes, *(f"inlined at {call}" for call in record.get("inlined_at", ()))]
+    text = f"{place}: remark: {record['pass']}: {message} [{record['reason']}]"
     return printable(f"{text} ({', '.join(notes)})" if notes else text) + "\n"
-
-
-def _inlining(record: dict[str, Any]) -> list[str]:
-    return [f"inlined at {place}" for place in record.get("inlined_at", ())]
 
 
 def _source_line(record: dict[str, Any]) -> str:
@@ -52,12 +52,9 @@ def _source_line(record: dict[str, Any]) -> str:
         for key, role in (("partner", "with the op at"), ("cause", "because of the op at"))
         if record[key] and record[key]["origin"] not in (None, record["origin"])
     ]
-    notes += _inlining(record)
-    place = record["origin"] or record["file"]
     message = _COMPILER_MESSAGES.get((record["reason"], record["pass"]), record["message"])
     message = _OPTION.sub(rf"-p '{record['pass']}{{\1}}' allows it", message).replace(".intr.", ".")
-    text = f"{place}: remark: {record['pass']}: {message} [{record['reason']}]"
-    return printable(f"{text} ({', '.join(notes)})" if notes else text) + "\n"
+    return _worded(record, record["origin"] or record["file"], message, notes)
 
 
 def _inlined_at(op: Operation, document: Document) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from fma_tools.mlir.document import MlirDocument
 from fma_tools.mlir.reader import Reader, full_context
-from fma_tools.pipeline import parse_passes, run_pass
+from fma_tools.pipeline import parse_passes, run_passes
 from fma_tools.reading import parse
 from fma_tools.remark_log import RemarkLog
 from fma_tools.text.files import decode, encode, source_of
@@ -25,8 +25,7 @@ def transform(text: str, pipeline: str = "fuse-fma") -> tuple[str, list[dict[str
         document = parse(
             Reader(full_context(), find_positions=True), source_of(_NAME, encode(text))
         )
-        for each in passes:
-            document = run_pass(each, document, log=log)
+        document = run_passes(passes, document, log)
         for line in document.take_warnings().splitlines():
             warnings.warn(line, stacklevel=2)
         if isinstance(document, MlirDocument):

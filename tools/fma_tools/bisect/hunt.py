@@ -1,10 +1,6 @@
-"""The command line, the two runs that come first, and the verdict."""
+"""One hunt: a run with all sites fused, a run with none, the search, and why any of them fails."""
 
-import argparse
-import math
 import os
-import shlex
-import signal
 import sys
 import tempfile
 from collections.abc import Collection, Sequence
@@ -13,13 +9,10 @@ from pathlib import Path
 from fma_tools.bisect import findings
 from fma_tools.bisect.runs import Run, run
 from fma_tools.bisect.search import Flaky, NoCure, Search
-from fma_tools.command import escape_usage_errors, run_command
 from fma_tools.keep_list import Site
-from fma_tools.text.files import STDIO, check_output
 from fma_tools.text.printable import printable, printable_lines
 from fma_tools.text.source import InputError
 
-NO_VERDICT, BAD_INPUT = 1, 2
 _MAX_SUSPECTS_SHOWN = 10
 _REBUILD = (
     "Each run must compile the sources anew, as `make -B` or `cmake --build DIR --clean-first`\n"
@@ -27,19 +20,19 @@ _REBUILD = (
 )
 
 
-class _NoVerdict(Exception):
-    pass
+class NoVerdict(Exception):
+    """Its text says why no site can be blamed."""
 
 
-def _say(text: str, end: str = "\n") -> None:
+def say(text: str, end: str = "\n") -> None:
     print(printable_lines(text), file=sys.stderr, end=end, flush=True)
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
-class _Hunt:
+class Hunt:
     def __init__(self, command: Sequence[str], timeout: float | None) -> None:
         self._command, self._timeout = command, timeout
         self.folder = Path(tempfile.mkdtemp(prefix="fma-bisect-")).absolute()
@@ -62,21 +55,21 @@ class _Hunt:
                 f"the command did not rebuild{cause}: it compiled nothing.\n{_REBUILD}"
             )
         if fused.passed:
-            raise _NoVerdict(self._why_it_passes(fused))
+            raise NoVerdict(self._why_it_passes(fused))
         unfused = self._run(None, "nothing fused")
         if not unfused.passed:
-            raise _NoVerdict(f"{self._why_it_fails(unfused)}\n{unfused.about_output()}")
+            raise NoVerdict(f"{self._why_it_fails(unfused)}\n{unfused.about_output()}")
         sites = sorted(fused.sites | unfused.sites)
         self.search = Search(sites, lambda kept: self._passes(kept, len(sites)))
         try:
             return self.search.run()
         except Flaky:
-            raise _NoVerdict(
+            raise NoVerdict(
                 "The test is flaky: with the same sites fused, it both passed and failed.\n"
                 "Make it repeatable, or have the command run it several times."
             ) from None
         except NoCure:
-            raise _NoVerdict(
+            raise NoVerdict(
                 "The command passed with nothing fused, but not with every known site unfused.\n"
                 "So the test is flaky, or the guilty code has no source line, or is in a file "
                 "that has a new name in each run."
@@ -108,22 +101,22 @@ class _Hunt:
 
     def _passes(self, kept: Collection[Site], total: int) -> bool:
         aim = ", to confirm" if self.search and self.search.is_confirming else ""
-        return self._run(kept, f"{len(kept)} of {_counted(total, 'site')} unfused{aim}").passed
+        return self._run(kept, f"{len(kept)} of {counted(total, 'site')} unfused{aim}").passed
 
     def _run(self, kept: Collection[Site] | None, title: str) -> Run:
         number = len(self.runs) + 1
-        _say(f"run {number}: {title}: ", end="")
+        say(f"run {number}: {title}: ", end="")
         try:
             done = run(self._command, kept, self.folder / f"run-{number}", self._timeout)
         except BaseException:
-            _say("stopped")
+            say("stopped")
             raise
-        _say("passes" if done.passed else "fails" if done.status else "timed out, so fails")
+        say("passes" if done.passed else "fails" if done.status else "timed out, so fails")
         self.runs.append(done)
         for line in (line for report in done.reports for line in report.warnings.splitlines()):
             if line not in self._warned:
                 self._warned.add(line)
-                _say(line)
+                say(line)
         self._check_rebuilt(done)
         return done
 
@@ -144,78 +137,13 @@ class _Hunt:
 
     def say_what_is_known(self) -> None:
         if self.search is None:
-            _say("Interrupted before the search began.")
+            say("Interrupted before the search began.")
             return
         found, suspects = self.search.found, self.search.suspects
-        _say("Interrupted. So far, and not confirmed:")
+        say("Interrupted. So far, and not confirmed:")
         if found:
-            _say("\n".join(["These must stay unfused:", *findings.described(found)]))
+            say("\n".join(["These must stay unfused:", *findings.described(found)]))
         if suspects:
-            _say(f"Any other is among {_counted(len(suspects), 'site')}:")
+            say(f"Any other is among {counted(len(suspects), 'site')}:")
             shown = [printable(site.spelled(".")) for site in suspects[-_MAX_SUSPECTS_SHOWN:]]
-            _say("\n".join(["...", *shown] if len(suspects) > len(shown) else shown))
-
-
-def _seconds(text: str) -> float:
-    try:
-        if 0 < float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"expected seconds, more than 0, not {text!r}")
-
-
-def _arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="fma-bisect",
-        usage="%(prog)s [-o KEEP] [--timeout SECONDS] -- COMMAND...",
-        description="Find the source lines whose fusion makes a test fail. COMMAND rebuilds "
-        "through fma-cc or fma-opt, runs the test, and exits with 0 if all is well.",
-        epilog="Example: fma-bisect -o fma.keep -- make -B CC='fma-cc clang' test. "
-        "Exit status: 0 if sites were found; 1 for no verdict; 2 for bad input.",
-    )
-    escape_usage_errors(parser)
-    add = parser.add_argument
-    add("-o", dest="keep", metavar="KEEP", help="add the sites to this keep list")
-    add("--timeout", type=_seconds, metavar="SECONDS", help="a run that takes longer fails")
-    add("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="run without a shell")
-    args = parser.parse_args()
-    args.command = args.command[1:] if args.command[:1] == ["--"] else args.command
-    if not args.command:
-        parser.error("give a command that rebuilds and tests")
-    if args.keep == STDIO:
-        parser.error("a keep list must be a file")
-    return args
-
-
-def _work() -> int:
-    args = _arguments()
-    if args.keep:
-        check_output(args.keep)
-        findings.existing_list(args.keep)
-    # The command has a session of its own, so no signal reaches it unless we pass it on.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
-    hunt = _Hunt(args.command, args.timeout)
-    _say(f"Each run's output is kept in {hunt.folder}")
-    try:
-        sites = hunt.guilty_sites()
-    except _NoVerdict as reason:
-        _say(str(reason))
-        return NO_VERDICT
-    except KeyboardInterrupt:
-        hunt.say_what_is_known()
-        raise
-    print(f"The test passes with {_counted(len(sites), 'site')} unfused, and needs each:")
-    print(*findings.described(sites), *findings.advice(sites), sep="\n")
-    if args.keep:
-        findings.add_to_list(args.keep, sites)
-        print(printable(f"Or build with the keep list: --keep {shlex.quote(args.keep)}"))
-    else:
-        print("Or put the places in a keep list, as -o FILE does, and build with --keep FILE.")
-    return 0
-
-
-def main() -> int:
-    return run_command(_work, bad_input_status=BAD_INPUT)
+            say("\n".join(["...", *shown] if len(suspects) > len(shown) else shown))

@@ -20,7 +20,7 @@ class _Process(NamedTuple):
 
 
 def stop(child: "subprocess.Popen[bytes]") -> None:
-    """It leads a session. All are asked first, so that `make` removes half-made files."""
+    """The child must lead a session. SIGTERM comes first, so `make` removes half-made files."""
     sessions = {child.pid}
     try:
         _signal({child.pid} | _groups(sessions), signal.SIGTERM)
@@ -39,7 +39,10 @@ def _signal(groups: Iterable[int], number: int) -> None:
 
 
 def _groups(sessions: set[int]) -> set[int]:
-    """Ninja and `timeout` start groups of their own. A session that one starts is added."""
+    """The process groups in these sessions. Ninja and `timeout` start groups of their own.
+
+    Any session that a member has started is added to `sessions`.
+    """
     processes = list(_living())
     while True:
         members = {each.id for each in processes if each.session in sessions}
@@ -50,7 +53,7 @@ def _groups(sessions: set[int]) -> set[int]:
 
 
 def _living() -> Iterator[_Process]:
-    """Only Linux tells."""
+    """Empty on a system without /proc."""
     for folder in Path("/proc").glob("[0-9]*"):
         with suppress(OSError, ValueError):
             state, *numbers = (folder / "stat").read_bytes().rpartition(b")")[2].split()[:4]

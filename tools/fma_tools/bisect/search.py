@@ -36,8 +36,8 @@ class Search(Generic[Site]):
             self._find_next()
         self.suspects, self.is_confirming = [], True
         # Unfusing one site may expose another's fault, so an early find may be needless now.
-        while needless := next(([s] for s in self.found if self._ask(self._without(s))), None):
-            self.found.remove(*needless)
+        while (fewer := next(filter(self._ask, map(self._without, self.found)), None)) is not None:
+            self.found = fewer
         for _ in range(_REPEATS if len(self.found) > 1 else _REPEATS_FOR_ONE_SITE):
             for kept in (*map(self._without, self.found), self.found):
                 if self._passes(frozenset(kept)) != self._ask(kept):

@@ -66,7 +66,7 @@ class Job:
         return Job((*self.argv[:2], "-Rpass=^$", *self.argv[2:]))
 
     def depending_on(self, paths: Sequence[str]) -> "Job":
-        """If it writes a dependency file, as under -MD, these are named there too."""
+        """Add the paths to the job's dependency file, if it writes one, as under -MD."""
         if self.is_flang or "-dependency-file" not in self.argv:
             return self
         return Job((*self.argv[:2], *(f"-fdepfile-entry={path}" for path in paths), *self.argv[2:]))

@@ -94,7 +94,7 @@ def _launch() -> int:
     if steering:
         for source in (job.source for job in plan.jobs if job.action):
             steering.report(source, warnings=warning)
-    return _become(command)
+    return _exec_compiler(command)
 
 
 def _run_jobs(
@@ -138,7 +138,7 @@ def _compile(job: Job, settings: Settings, workspace: Workspace) -> None:
             settings.steering.report(job.source, stages.sites, "".join(stages.warnings))
 
 
-def _become(command: Sequence[str]) -> NoReturn:
+def _exec_compiler(command: Sequence[str]) -> NoReturn:
     # Timers and ignored signals outlive an exec.
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fma_tools.cc.contraction import may_contract
 from fma_tools.cc.jobs import Job
 from fma_tools.cc.messages import show
 from fma_tools.cc.own_fma import with_own_fma
@@ -16,7 +17,7 @@ from fma_tools.llvm_ir.outline import Outline
 from fma_tools.text.files import STDIO, encode
 
 if TYPE_CHECKING:
-    from fma_tools.llvm_ir.compiling import Compilation
+    from fma_tools.cc.compilation import Compilation
 
 # Older LLVMs, such as 19, fuse at will in a function that -ffast-math has marked so.
 _FUSING_ATTRIBUTE = ('"unsafe-fp-math"="true"', '"unsafe-fp-math"="false"')
@@ -34,7 +35,7 @@ class Stages:
     def __init__(self, job: Job, settings: Settings, workspace: Workspace) -> None:
         self._job, self._settings, self._workspace = job, settings, workspace
         self._name = "<stdin>" if job.source == STDIO else job.source
-        # It may be needed twice.
+        # The source may be compiled twice.
         self._stdin = sys.stdin.buffer.read() if job.source == STDIO else None
         self._messages = ""
         self._has_seen_sites = False
@@ -55,7 +56,7 @@ class Stages:
             self._run(job).report()
             return
         # Left to itself, a back end may fuse even the pairs that we or a pragma kept apart.
-        restrain = edited != outline.text or outline.may_contract(any_flags=True)
+        restrain = edited != outline.text or may_contract(outline, any_flags=True)
         ir.write_bytes(encode(edited.replace(*_FUSING_ATTRIBUTE) if restrain else edited))
         self._finish(self._run(job.from_ir(str(ir), restrain=restrain)))
 
@@ -69,12 +70,12 @@ class Stages:
             done._replace(held_messages=self._messages).report()
 
     def _opt_out(self, job: Job) -> Job | None:
-        """Before the optimiser folds a site or merges it. After an edit, returns the job left."""
+        """Split kept sites before the optimiser folds them. If so, return the rest of the job."""
         ir = self._workspace.path("unoptimised.ll")
         self._step(job.to_ir(str(ir), optimise=False))
         text = _read_ir(ir)
         guards = self._settings.guards_decisions and ".fmuladd." in text
-        if guards or self._names_a_source(text):
+        if guards or self._may_keep_a_site(text):
             step = self._compilation(text)
             if guards:
                 step.keep_decisions()
@@ -84,16 +85,16 @@ class Stages:
         self._messages = ""  # Only a job that starts from the source gives the compiler's own code.
         return None
 
-    def _names_a_source(self, text: str) -> bool:
+    def _may_keep_a_site(self, text: str) -> bool:
         if self._settings.steering or not self._settings.keep:
             return bool(self._settings.steering)
         debug_info = DebugInfo(text)
         finder = SourceFinder((debug_info.directory, ""), self._job.prefix_maps)
         paths = map(finder.path, (debug_info.main_file, *debug_info.files()))
-        return self._settings.keep.names(paths)
+        return self._settings.keep.mentions(paths)
 
     def _compilation(self, text: str) -> "Compilation":
-        from fma_tools.llvm_ir.compiling import Compilation  # Most files are spared loading xDSL.
+        from fma_tools.cc.compilation import Compilation  # Most files are spared loading xDSL.
 
         settings, is_first = self._settings, not self._has_seen_sites
         all_sites = is_first and settings.opts_out_early
@@ -111,7 +112,7 @@ class Stages:
 
     def _run_passes(self, outline: Outline) -> str:
         settings, has_work = self._settings, outline.has_float_work()
-        may_edit = outline.may_contract() if settings.only_fuses else has_work
+        may_edit = may_contract(outline) if settings.only_fuses else has_work
         if not (may_edit or (settings.remarks and has_work)):
             return outline.text
         step = self._compilation(outline.text)

@@ -102,7 +102,7 @@ class Workspace:
                 os.remove(path)
 
     def _stop(self, number: int, _: object) -> None:
-        """It raises nothing, since an import that is under way might swallow that."""
+        """Clean up here, since an import that is under way might swallow an exception."""
         if self._child and self._child.returncode is None:
             with suppress(ProcessLookupError, ChildProcessError):
                 os.kill(self._child.pid, signal.SIGTERM)

@@ -50,11 +50,13 @@ _WITHOUT_RESULT = frozenset(
     | {"catchret", "cleanupret"}
 )
 _CALLS = ("call", "invoke", "callbr")
+# Anywhere but at the start, one of these shows that a second instruction has begun.
 _ONLY_FIRST = _WITHOUT_RESULT | {*_CALLS, "="}
 _LAST_IN_BLOCK = ("ret", "unreachable", "resume", "cleanupret", "indirectbr")
-_MUST_BE_KNOWN = ("phi", "fadd", "fsub", "fmul", "fdiv", "fneg")
+_FLOAT_OPS = ("fadd", "fsub", "fmul", "fdiv", "fneg")
+_MUST_BE_KNOWN = ("phi", *_FLOAT_OPS)
 _FUNCLET = re.compile(rf'\[\s*"funclet"\s*\(token %{NAME}\)\s*\]')
-# A name after one of these words is no number. One before another name or `*` is a type's.
+# It skips labels and tokens, and a type's name, which stands before `*` or another name.
 _OPERAND_NAME = re.compile(rf"(?:label|token) %{NAME}|{STRING}|(%{NAME})(?!\*| %)")
 # Intrinsics whose operands and result all have one type.
 _OPERAND_COUNTS = {
@@ -180,7 +182,7 @@ def _uniform(opcode: str, parts: list[Field]) -> Instruction:
     if len(parts) != (1 if opcode in ("fneg", "freeze") else 2):
         raise Unfollowable(f"'{opcode}' has the wrong number of operands")
     others = (Operand(first.type, typed_operand(["", *part]).text) for part in parts[1:])
-    is_float_op = opcode in ("fadd", "fsub", "fmul", "fdiv", "fneg")
+    is_float_op = opcode in _FLOAT_OPS
     if is_float_op and first.type is AGGREGATE:
         opcode = f"opaque_{opcode}"
     elif is_float_op and any(len(p) > 2 - at and p[-1][0] != "(" for at, p in enumerate(parts)):

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from fma_tools.llvm_ir.syntax import FLOAT_TYPE, NAME, STRING, find_in_code, unquoted
 
-# The word comes before its left edge is checked, which makes the search fast.
+# A pattern that starts with a literal is searched for fast, so the look-behind comes second.
 _DEFINE = re.compile(r"define(?<![^\s})]define)[\s<{\[%]")
 _OPENING = re.compile(r"\{[ \t]*+(?:;[^\n]*+|\r)?(?:\n|\Z)")
 _INSTRUCTION = re.compile(rf"%{NAME}\s*+=|(?<![^\s{{:])(?:ret|br|unreachable)\b")
@@ -20,11 +20,6 @@ _ATTRIBUTE = re.compile(
 )
 _TRIPLE = re.compile(r'target\s+triple\s*=\s*"([^"\n]*)"')
 _FLOAT = re.compile(rf"\b{FLOAT_TYPE}\b")
-_MULTIPLY = re.compile(rf"(%{NAME})\s*+=\s*+fmul\b([a-z\s]*+)")
-_TAKES_A_PRODUCT = re.compile(
-    r"(?:fadd|fsub|fneg|shufflevector|bitcast|llvm\.fabs|llvm\.arithmetic\.fence)\b([^\n]*+)"
-)
-_LOCAL = re.compile(rf"%{NAME}")
 # What a guard looks for. A function with one may be reached through memory.
 _GUARDED_USE = re.compile(r"fpto[su]i|@(?:llvm\.)?(?:l*(?:sqrt|log|pow|floor|ceil|r[oi]u?n|f?max))")
 # Only the optimiser writes these.
@@ -63,19 +58,6 @@ class FunctionText:
             or ("fdiv" in body and "sqrt" in body)
         )
 
-    def has_product_at_add(self, *, any_flags: bool) -> bool:
-        if not self.has_float_work:
-            return False
-        if ".fmuladd" in (body := self.body):
-            return True
-        products = {
-            name
-            for name, flags in _MULTIPLY.findall(body)
-            if any_flags or "contract" in flags or "fast" in flags
-        }
-        operands = _LOCAL.findall(" ".join(_TAKES_A_PRODUCT.findall(body))) if products else ()
-        return not products.isdisjoint(operands)
-
 
 class Outline:
     def __init__(self, text: str) -> None:
@@ -108,23 +90,6 @@ class Outline:
 
     def has_float_work(self) -> bool:
         return any(function.has_float_work for function in self.functions)
-
-    def may_contract(self, *, any_flags: bool = False) -> bool:
-        return any(True for _ in self.contracting(any_flags=any_flags))
-
-    def contracting(self, *, any_flags: bool = False) -> Iterator[FunctionText]:
-        """The functions in which a back end might fuse something by itself."""
-        from fma_passes.cost.machines import target_for
-
-        for function in self.functions:
-            if function.has_product_at_add(any_flags=any_flags):
-                named = self.attributes(function)
-                cpu, tune, features = (
-                    named.get(key, "") for key in ("target-cpu", "tune-cpu", "target-features")
-                )
-                target = target_for(cpu, tune, features, self.triple)
-                if target is None or target.fma_types:
-                    yield function
 
     def with_neighbours(self, chosen: Iterable[FunctionText]) -> list[FunctionText]:
         """These, and the functions through which a guard may have to follow their values."""

@@ -62,7 +62,7 @@ def write_module(
             declarations |= writer.declarations
     if not parts:
         return text
-    # One that the input calls is declared there, or its LLVM needs no declaration.
+    # An intrinsic that the input calls is declared there, or its LLVM needs no declaration.
     declared = {f"@{match[1]}" for match in find_in_code(_INTRINSIC, text)}
     missing = (line + newline for name, line in declarations.items() if name not in declared)
     ending = "".join(missing)

@@ -160,7 +160,8 @@ class AttributeParser(ConstantParser):
             return None
         if _compares_every_parameter(attribute):
             return attribute
-        # xDSL takes all of such a class for equal, as it does `#dlti.dl_spec`s. One can stay.
+        # xDSL takes any two of this class for equal, as with `#dlti.dl_spec`. So only the first
+        # value is modelled, and any other is held as text.
         first = self._first_of_class.setdefault(type(attribute), attribute)
         return attribute if str(first) == str(attribute) else None
 

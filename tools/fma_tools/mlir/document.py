@@ -106,6 +106,9 @@ class MlirDocument(Document):
         written = ((op, self.layout.ops.get(op)) for op in walk(self.module))
         return next((op for op, text in written if text and is_read_roughly(op, text)), None)
 
+    def inexact_error(self, op: Operation) -> InputError:
+        return self.error(op, f"xDSL cannot give '{op.name}' exactly in generic form")
+
     def in_generic_form(self, via: str | None, *, debuginfo: bool = False) -> bytes:
         rough, tool = self.roughly_read_op(), find_tool(via)
         located = debuginfo or self.has_locations
@@ -115,8 +118,7 @@ class MlirDocument(Document):
                 return ours
         elif tool is None:
             advice = conversion_advice(self.source.name, self.has_locations)
-            error = self.error(rough, f"xDSL cannot give '{rough.name}' exactly in generic form")
-            raise InputError(f"{error}\n{advice}")
+            raise InputError(f"{self.inexact_error(rough)}\n{advice}")
         custom = Source(self.source.name, self.text(debuginfo=located))
         return tool.convert(custom, *generic_flags(located))
 

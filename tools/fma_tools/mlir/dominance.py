@@ -54,7 +54,7 @@ class DominanceCheck:
     def __init__(self) -> None:
         self._defined: dict[Block, set[SSAValue]] = {}
         self._current_block: dict[Region | None, Block] = {}
-        """For each region around the op at hand that it may use values of, the block it is in."""
+        """For each region whose values the current op may use, the block that holds the op."""
         self._is_graph = cache(_is_graph)
         self._dominance: dict[Region, Callable[[Block, Block], bool]] = {}
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from xdsl.utils.lexer import Input
 
-from fma_tools.mlir.lexer import STRING, SUFFIX_ID, Refused, TrackingLexer
+from fma_tools.mlir.lexer import STRING_OR_COMMENT, SUFFIX_ID, Refused, TrackingLexer
 from fma_tools.text.files import decode, encode
 from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError, Position, Source
@@ -20,10 +20,10 @@ from fma_tools.text.source import InputError, Position, Source
 GENERIC, DEBUGINFO = "--mlir-print-op-generic", "--mlir-print-debuginfo"
 # Debian and Ubuntu install it under its version alone.
 _USUAL_NAMES = ("mlir-opt", *(f"mlir-opt-{version}" for version in range(30, 19, -1)))
-_SKIPPED = rf"{STRING}|//[^\n]*+"
-_LOCATION = re.compile(rf"{_SKIPPED}|[=\[,<]\s*+loc\(|(?<![\w#%.@$])(loc)\(")
+_LOCATION = re.compile(rf"{STRING_OR_COMMENT}|[=\[,<]\s*+loc\(|(?<![\w#%.@$])(loc)\(")
 _CUSTOM_FENCE = re.compile(
-    rf"{_SKIPPED}|\bfma\.fence\s++(%{SUFFIX_ID}(?:#\d+)?)\s*+(\{{[^\n]*\}})?\s*+:\s*+([\w!.]++)"
+    rf"{STRING_OR_COMMENT}|"
+    rf"\bfma\.fence\s++(%{SUFFIX_ID}(?:#\d+)?)\s*+(\{{[^\n]*\}})?\s*+:\s*+([\w!.]++)"
 )
 _MAX_DIAGNOSTIC_LINES, _MAX_DIAGNOSTIC_COLUMNS = 6, 300
 

@@ -1,13 +1,11 @@
 """The rules of float ops. They hold whether xDSL models the op or it is read as opaque."""
 
-from typing import get_args
-
 from xdsl.dialects.arith import ConstantOp, FastMathFlagsAttr
 from xdsl.dialects.builtin import AnyFloat, ShapedType, i1
 from xdsl.ir import Attribute, Operation, TypedAttribute
 
 from fma_dialect import FenceOp
-from fma_dialect.ir import element_type
+from fma_dialect.ir import element_type, is_float
 from fma_tools.mlir.shortcuts import operands_of
 from fma_tools.mlir.verbatim import VerbatimAttr
 
@@ -35,7 +33,6 @@ _OPERAND_COUNTS = {
     "arith.truncf": 1,
 }
 _CONVERSIONS = ("arith.cmpf", "arith.extf", "arith.truncf")
-_FLOAT_TYPES = frozenset(get_args(AnyFloat))
 CHECKED = frozenset(_OPERAND_COUNTS)
 
 
@@ -66,14 +63,13 @@ def fault_in(op: Operation, name: str) -> str | None:
     flags = op.properties.get("fastmath")
     if flags is not None and not isinstance(flags, FastMathFlagsAttr):
         return "needs an #arith.fastmath attribute as its fastmath property"
-    source = element_type(types[0])
-    if type(source) not in _FLOAT_TYPES:
+    if not is_float(operands_of(op)[0]):
         return f"needs floating-point operands, not {types[0]}"
     if types.count(types[0]) != count:
         return "needs operands of one type, not " + " and ".join(map(str, types))
     if name not in _CONVERSIONS:
         return None if result.type in types else f"must give {types[0]}, not {result.type}"
-    target = element_type(result.type)
+    source, target = element_type(types[0]), element_type(result.type)
     growth = _width(target) - _width(source) if _width(target) else 0
     fits = {"arith.cmpf": target == i1, "arith.extf": growth > 0, "arith.truncf": growth < 0}[name]
     if not fits or _shape(types[0]) != _shape(result.type):

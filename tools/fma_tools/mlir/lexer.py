@@ -17,6 +17,7 @@ from xdsl.utils.mlir_lexer import (
 STRING = r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"'
 SUFFIX_ID = r"(?:[0-9]++|[a-zA-Z$._-][a-zA-Z0-9$._-]*+)"
 GAP = r"(?:\s++|//[^\n]*+)*+"
+STRING_OR_COMMENT = rf"{STRING}|//[^\n]*+"
 MAX_NESTING = 512
 TOO_DEEP = f"nesting is deeper than the limit of {MAX_NESTING} levels"
 
@@ -31,7 +32,7 @@ _CLOSER = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 
 class Refused(ParseError):
-    """A fault that no other tool would get us past."""
+    """A syntax error that is final: an outside tool is not tried."""
 
 
 @dataclass

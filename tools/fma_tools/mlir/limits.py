@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from fma_tools.mlir.lexer import STRING
+from fma_tools.mlir.lexer import STRING_OR_COMMENT
 
 MAX_OPS = 1_000_000
 MAX_LIST_ITEMS = 5_000_000
@@ -16,10 +16,10 @@ TOO_MANY_ITEMS = (
 _NAME = r"[a-z_]\w*+\.[\w.]++"
 # Only what is surely an op. The parser counts the rest.
 _OP = re.compile(
-    rf'("{_NAME}"\()|{STRING}|//[^\n]*+|(=\s*+{_NAME}|\n[ \t]*+(?:{_NAME}|return)(?!\s*+[=,}}]))'
+    rf'("{_NAME}"\()|{STRING_OR_COMMENT}|(=\s*+{_NAME}|\n[ \t]*+(?:{_NAME}|return)(?!\s*+[=,}}]))'
 )
 # List items, terms of affine maps, block labels and alias definitions.
-_ITEM = re.compile(rf"{STRING}|//[^\n]*+|([,+^]|[#!][\w.$-]++\s*+=)")
+_ITEM = re.compile(rf"{STRING_OR_COMMENT}|([,+^]|[#!][\w.$-]++\s*+=)")
 _SHORTEST_OP = len("\nreturn")
 
 

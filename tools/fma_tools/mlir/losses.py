@@ -13,7 +13,7 @@ from fma_dialect.vocabulary import has_hidden_body
 from fma_tools.mlir.layout import WrittenOp
 
 _ONLY_MOVE_NUMBERS = ("linalg.fill", "linalg.copy", "linalg.transpose", "linalg.broadcast")
-# MLIR's dialects whose ops xDSL is known, or not unlikely, to hold under other names.
+# Where xDSL's ops differ from MLIR's in their names or properties, or may.
 _UNTRUSTED_DIALECTS = ("llvm", "ml_program", "acc", "gpu", "mpi", "smt")
 _WORD = re.compile(r"\w+")
 

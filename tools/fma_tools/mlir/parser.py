@@ -26,12 +26,12 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 from fma_tools.mlir.fast_path import FastParser
 from fma_tools.mlir.float_ops import CONSTANT, constant_type
 from fma_tools.mlir.layout import WrittenOp, WrittenRegion
-from fma_tools.mlir.lexer import MAX_NESTING, STRING, TOO_DEEP, Refused
+from fma_tools.mlir.lexer import GAP, MAX_NESTING, STRING, TOO_DEEP, Refused
 from fma_tools.mlir.limits import MAX_OPS, TOO_MANY_OPS, first_excess
 
 UNKNOWN_SYNTAX = "xDSL does not know the custom syntax of"
 _FLAG_PROPERTIES = frozenset({"fastmath", "fastmathFlags"})
-_LABEL_FIRST = re.compile(r"\{(?:\s++|//[^\n]*+)*+\^")
+_LABEL_FIRST = re.compile(rf"\{{{GAP}\^")
 _UP_TO_RESOURCES_END = re.compile(rf'(?:[^"#/]++|{STRING}|//[^\n]*+|#(?!-\}}))*+#-\}}')
 
 
@@ -60,6 +60,7 @@ class RecordingParser(FastParser):
         self._open_ops: list[list[tuple[int, int, WrittenRegion]]] = []
         """For each op being read, the regions read so far, with their starts and ends."""
         self._before_location = (0, 0)
+        """Of the last location read: where the token before it ends, and where it ends."""
 
     def parse_module(self, allow_implicit_module: bool = True) -> ModuleOp:
         if excess := first_excess(self.lexer.input.content):
@@ -178,10 +179,8 @@ class RecordingParser(FastParser):
         written = self.layout.ops[op] = WrittenOp(start, pieces, [each[2] for each in regions])
         if op.attributes:
             _move_inherent_attributes(op, written)
-        if not written.is_generic:
-            self.layout.has_custom_syntax = True
-            if op.name == "func.func" and not regions and "{" in pieces[0]:
-                self._recover_argument_attributes(op, start)
+        if not written.is_generic and op.name == "func.func" and not regions and "{" in pieces[0]:
+            self._recover_argument_attributes(op, start)
 
     def _recover_argument_attributes(self, declaration: Operation, start: int) -> None:
         """xDSL reads the attributes of a declaration's arguments and drops them."""

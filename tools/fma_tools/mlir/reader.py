@@ -14,7 +14,7 @@ from fma_tools.mlir.document import MlirDocument
 from fma_tools.mlir.external import DEBUGINFO, GENERIC, Tool
 from fma_tools.mlir.lexer import TOO_DEEP, Refused
 from fma_tools.mlir.parser import UNKNOWN_SYNTAX, RecordingParser
-from fma_tools.mlir.verifier import InvalidOp, settle
+from fma_tools.mlir.verifier import InvalidOp, make_opaque_and_verify
 from fma_tools.text.files import Bytecode, decode, load
 from fma_tools.text.source import InputError, Position, Source, summary
 
@@ -74,7 +74,7 @@ class Reader:
         try:
             generic = tool.convert(source, *external.generic_flags(located))
         except InputError as refusal:
-            raise type(error)(_both(str(error), str(refusal))) from None
+            raise type(error)(_combined_error(str(error), str(refusal))) from None
         document = replace(self.parse_generic(source.name, generic), has_locations=located)
         document.tool = tool
         if self.find_positions:
@@ -115,7 +115,7 @@ class Reader:
             self.ctx, module, source, parser.layout, has_locations=parser.saw_locations
         )
         try:
-            settle(module, parser.layout, verify=self.verify)
+            make_opaque_and_verify(module, parser.layout, verify=self.verify)
         except InvalidOp as error:
             invalid = document.error(error.op, str(error))
             if error.certain or not parser.layout.has_custom_syntax:
@@ -126,7 +126,7 @@ class Reader:
         return document
 
 
-def _both(by_xdsl: str, by_tool: str) -> str:
+def _combined_error(by_xdsl: str, by_tool: str) -> str:
     """One of the two may only lack a dialect. The other has read further, and comes first."""
     ours, theirs = (_ERROR_LINE.search(text) for text in (by_xdsl, by_tool))
     if ours and theirs and UNKNOWN_SYNTAX not in by_xdsl:

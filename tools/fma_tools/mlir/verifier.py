@@ -52,10 +52,10 @@ class Verifier:
             try:
                 self._check(op)
             except InvalidOp as error:
-                if not self._is_made_up(op) and (error.certain or not excuse(op)):
+                if not self._is_in_guessed_body(op) and (error.certain or not excuse(op)):
                     raise
 
-    def _is_made_up(self, op: Operation) -> bool:
+    def _is_in_guessed_body(self, op: Operation) -> bool:
         """xDSL's idea of a named linalg op's body is wrong for mixed types. It is never printed."""
         parent = op.parent_op()
         return op not in self._layout.ops and parent is not None and has_hidden_body(parent)
@@ -162,7 +162,7 @@ def _fault_by_xdsl(op: Operation) -> str | None:
     return None
 
 
-def settle(module: ModuleOp, layout: Layout, *, verify: bool) -> None:
+def make_opaque_and_verify(module: ModuleOp, layout: Layout, *, verify: bool) -> None:
     """Make opaque each op in generic form that its xDSL class does not fit, and verify the rest."""
     opaque_types: dict[str, type[Operation]] = {}
 

@@ -15,7 +15,7 @@ from fma_passes.guards import Guards
 from fma_tools.keep_list import KeepList, Site
 from fma_tools.keeping import Sites, unmatched
 from fma_tools.llvm_ir.document import LlvmDocument, with_any_arithmetic, with_float_work
-from fma_tools.pipeline import parse_passes, run_pass
+from fma_tools.pipeline import parse_passes, run_pass, run_passes
 from fma_tools.remark_log import RemarkLog
 from fma_tools.text.source import Source
 
@@ -61,6 +61,7 @@ class Compilation:
         ]
 
     def keep_decisions(self) -> None:
+        """Opt out each `fmuladd` that `guard=decisions` would refuse."""
         survey = Survey(self._document.module)
         for op in filter(Guards(survey, "decisions").decides, survey.of_kind(Kind.FMULADD)):
             op.attributes[PRECISE] = UnitAttr()
@@ -70,7 +71,7 @@ class Compilation:
         self._document.warnings += unmatched(keep, [self._source_sites()])
 
     def warnings(self) -> str:
-        """One about a function names only the source, since the user never sees the IR."""
+        """A warning about a function has no line number, since the user never sees the IR."""
         lines = "".join(f"{name}: warning: {message}\n" for name, message in self._warnings)
         return lines + self._document.take_warnings()
 
@@ -78,18 +79,17 @@ class Compilation:
         document, passes = self._document, parse_passes(pipelines)
         document.module.attributes[OPTIMISED] = UnitAttr()
         log = RemarkLog() if remarks else None
-        for each in passes:
-            run_pass(each, document, log=log)
+        run_passes(passes, document, log)
         self.remarks = log.source_lines() if log else ""
         if any(each.name in _DECIDE_ON_FUSION for each in passes):
-            self._close_decisions()
+            self._drop_contract_from_adds()
 
     def text(self) -> str:
         if self._has_marks:
             run_pass(LowerFmaPass(), self._document)
         return self._document.text()
 
-    def _close_decisions(self) -> None:
+    def _drop_contract_from_adds(self) -> None:
         """The back end would fuse any add that still has `contract`."""
         for op in walk(self._document.module):
             if kind_of(op) in (Kind.ADD, Kind.SUB) and (flags := flags_of(op)) >= CONTRACT:

@@ -1,0 +1,79 @@
+"""The command line, and the verdict."""
+
+import argparse
+import math
+import shlex
+import signal
+
+from fma_tools.bisect import findings
+from fma_tools.bisect.hunt import Hunt, NoVerdict, counted, say
+from fma_tools.command import escape_usage_errors, run_command
+from fma_tools.text.files import STDIO, check_output
+from fma_tools.text.printable import printable
+
+NO_VERDICT, BAD_INPUT = 1, 2
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected seconds, more than 0, not {text!r}")
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="fma-bisect",
+        usage="%(prog)s [-o KEEP] [--timeout SECONDS] -- COMMAND...",
+        description="Find the source lines whose fusion makes a test fail. COMMAND rebuilds "
+        "through fma-cc or fma-opt, runs the test, and exits with 0 if all is well.",
+        epilog="Example: fma-bisect -o fma.keep -- make -B CC='fma-cc clang' test. "
+        "Exit status: 0 if sites were found; 1 for no verdict; 2 for bad input.",
+    )
+    escape_usage_errors(parser)
+    add = parser.add_argument
+    add("-o", dest="keep", metavar="KEEP", help="add the sites to this keep list")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="a run that takes longer fails")
+    add("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="run without a shell")
+    args = parser.parse_args()
+    args.command = args.command[1:] if args.command[:1] == ["--"] else args.command
+    if not args.command:
+        parser.error("give a command that rebuilds and tests")
+    if args.keep == STDIO:
+        parser.error("a keep list must be a file")
+    return args
+
+
+def _work() -> int:
+    args = _arguments()
+    if args.keep:
+        check_output(args.keep)
+        findings.existing_list(args.keep)
+    # The command has a session of its own, so no signal reaches it unless we pass it on.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    hunt = Hunt(args.command, args.timeout)
+    say(f"Each run's output is kept in {hunt.folder}")
+    try:
+        sites = hunt.guilty_sites()
+    except NoVerdict as reason:
+        say(str(reason))
+        return NO_VERDICT
+    except KeyboardInterrupt:
+        hunt.say_what_is_known()
+        raise
+    print(f"The test passes with {counted(len(sites), 'site')} unfused, and needs each:")
+    print(*findings.described(sites), *findings.advice(sites), sep="\n")
+    if args.keep:
+        findings.add_to_list(args.keep, sites)
+        print(printable(f"Or build with the keep list: --keep {shlex.quote(args.keep)}"))
+    else:
+        print("Or put the places in a keep list, as -o FILE does, and build with --keep FILE.")
+    return 0
+
+
+def main() -> int:
+    return run_command(_work, bad_input_status=BAD_INPUT)
