@@ -14,7 +14,7 @@ from fma_passes.base import FloatPass
 from fma_passes.guards import LEVELS
 from fma_passes.options import choice_option, limit_option
 from fma_passes.planning.permissions import Permissions
-from fma_passes.planning.roots import decide, plan_roots
+from fma_passes.planning.roots import decide_root, plan_roots
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import erase_orphans, float_op, replace_keeping_result
 from fma_passes.rewriting.pattern import PlannedPattern
@@ -31,7 +31,7 @@ class FuseRoot(PlannedPattern[tuple[Operation, ...]]):
         self._permissions = permissions
 
     def still_holds(self, op: Operation, step: tuple[Operation, ...]) -> bool:
-        return decide(op, self._permissions)[0] == step
+        return decide_root(op, self._permissions)[0] == step
 
     def rewrite(
         self, op: Operation, step: tuple[Operation, ...], rewriter: PatternRewriter
@@ -53,13 +53,13 @@ class FuseRoot(PlannedPattern[tuple[Operation, ...]]):
                 rsqrt.results[0].name_hint = "rsqrt"
                 rewriter.insert(rsqrt, InsertPoint.before(op))
             for divide in step:
-                new = rsqrt if divide.parent is None else _use(rsqrt, op, divide, rewriter)
+                new = rsqrt if divide.parent is None else _replace(rsqrt, op, divide, rewriter)
                 self.remarks.append(Remark(Reason.RSQRT, divide, op, replacement=new))
             rewriter.erase(op)
         erase_orphans(former_operands, rewriter)
 
 
-def _use(
+def _replace(
     rsqrt: Operation, sqrt: Operation, divide: Operation, rewriter: PatternRewriter
 ) -> Operation:
     numerator, flags = divide.operands[0], common_flags((sqrt, divide))

@@ -14,7 +14,7 @@ from fma_passes.analysis.survey import Survey
 from fma_passes.base import PlannedPass
 from fma_passes.planning.opt_outs import Lowering, plan_lowering
 from fma_passes.remarks import Reason, Remark
-from fma_passes.rewriting.edits import take_flags
+from fma_passes.rewriting.edits import drop_flags
 from fma_passes.rewriting.pattern import PlannedPattern, forbid
 
 
@@ -29,7 +29,7 @@ class LowerOptOuts(PlannedPattern[Lowering]):
             self.remarks.append(Remark(Reason.LOWERED, op, detail=FenceOp.name))
             rewriter.replace(op, [], op.operands)
         else:
-            (forbid if step.is_precise else take_flags)(op, step.flags, rewriter)
+            (forbid if step.is_precise else drop_flags)(op, step.flags, rewriter)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from fma_dialect.permission import CONTRACT, flag_set, flags_of
 from fma_passes.analysis.sums import MULTIPLY_ADDS
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import FloatPass
-from fma_passes.guards import LEVELS, Guard, rounding_error_fmas
+from fma_passes.guards import LEVELS, Guard, Guards
 from fma_passes.options import choice_option, limit_option, switch_option
 from fma_passes.planning.permissions import Permissions
 from fma_passes.planning.plan import Plan
@@ -67,7 +67,7 @@ class UnfuseFmaPass(FloatPass):
     def _plan(self, survey: Survey) -> SplitFma:
         permissions = self._permissions(survey)
         plan: Plan[Split] = Plan(self.limit)
-        guarded = set() if self.guard == "off" else rounding_error_fmas(survey)
+        guarded = Guards(survey, self.guard).rounding_error_fmas()
         mixed = permissions.functions_with_strict_ops() if self.pin else set()
         for fma in survey.of_kind(*MULTIPLY_ADDS):
             refusal = permissions.refusal(CONTRACT, fma, None)

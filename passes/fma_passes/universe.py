@@ -7,22 +7,22 @@ from typing import Any
 from xdsl.universe import Universe
 
 
-def _later(module: str, name: str) -> Callable[[], Any]:
+def _lazy(module: str, name: str) -> Callable[[], Any]:
     return lambda: getattr(import_module(module), name)
 
 
 UNIVERSE = Universe(
     all_dialects={
-        "fma": _later("fma_dialect", "FMA"),
-        "fma_riscv": _later("fma_dialect.riscv", "FMA_RISCV"),
+        "fma": _lazy("fma_dialect", "FMA"),
+        "fma_riscv": _lazy("fma_dialect.riscv", "FMA_RISCV"),
     },
     all_passes={
-        "fuse-fma": _later("fma_passes", "FuseFmaPass"),
-        "fuse-rsqrt": _later("fma_passes", "FuseRsqrtPass"),
-        "reassociate-fma": _later("fma_passes", "ReassociateFmaPass"),
-        "unfuse-fma": _later("fma_passes", "UnfuseFmaPass"),
-        "lower-fma": _later("fma_passes", "LowerFmaPass"),
-        "convert-fma-to-riscv": _later("fma_passes", "ConvertFmaToRiscvPass"),
-        "convert-fma-to-vector": _later("fma_passes", "ConvertFmaToVectorPass"),
+        "fuse-fma": _lazy("fma_passes", "FuseFmaPass"),
+        "fuse-rsqrt": _lazy("fma_passes", "FuseRsqrtPass"),
+        "reassociate-fma": _lazy("fma_passes", "ReassociateFmaPass"),
+        "unfuse-fma": _lazy("fma_passes", "UnfuseFmaPass"),
+        "lower-fma": _lazy("fma_passes", "LowerFmaPass"),
+        "convert-fma-to-riscv": _lazy("fma_passes", "ConvertFmaToRiscvPass"),
+        "convert-fma-to-vector": _lazy("fma_passes", "ConvertFmaToVectorPass"),
     },
 )

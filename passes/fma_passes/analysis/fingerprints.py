@@ -140,7 +140,7 @@ class Fingerprints:
                 else:
                     known[current] = scramble(len(known), 1)
                     continue
-                known[current] = hash((len(known), 1)) % PRIME  # Where a cycle ends.
+                known[current] = hash((len(known), 1)) % PRIME  # Stands in if it reads itself.
                 stack.append((current, inputs, same is not None))
                 stack += [(each, None, False) for each in inputs if each not in known]
         return known[value]

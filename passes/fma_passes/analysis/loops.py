@@ -82,7 +82,7 @@ class Loop:
 
     @cached_property
     def carries(self) -> list[Carry]:
-        """Those that are floats."""
+        """The floats that one iteration takes from the one before."""
         in_memory = (each for each in self._forwardings if each.from_last_iteration)
         return [
             *(Carry(start, end) for end, start in self._back_edges if is_float(end)),

@@ -24,6 +24,7 @@ class Survey:
     """The bodies of named linalg ops are left out, so no pass sees them."""
 
     def __init__(self, root: Operation) -> None:
+        self.root = root
         self.order: dict[Operation, int] = {}
         self.loops: list[Loop] = []
         self.functions: list[Operation] = []
@@ -55,16 +56,19 @@ class Survey:
     def function_of(self, op: Operation) -> Operation:
         return self.places[op.parent].function
 
+    def loop_around(self, op: Operation) -> Loop | None:
+        return self.places[op.parent].loop
+
     def is_carried(self, source: SSAValue, target: SSAValue) -> bool:
         """Whether handing `source` to `target` takes it into a loop's next iteration."""
         loop, inner = self.loop_of(target), self.loop_of(source)
         return bool(loop and inner and target.owner is loop.header and inner.is_within(loop))
 
     def loop_to_leave(self, source: SSAValue, target: SSAValue, so_far: Loop | None) -> Loop | None:
-        """The loop in which `target` holds `source`'s number only from an earlier iteration.
+        """The loop that a reader of `target` must be outside of, to get this very `source`.
 
-        After that loop it holds the last one's: a header's argument is the loop's result too.
-        `so_far` is the answer for the handover that gave `source`.
+        Inside, a carried value is an earlier iteration's. Outside, it is the last iteration's,
+        since a header's argument is the loop's result too. `so_far` is the answer for `source`.
         """
         if so_far and not self.is_outside(block_of(target), so_far):
             return so_far
@@ -82,7 +86,7 @@ class Survey:
         """Whether `user` is in a loop that `definition` is outside of."""
         if user.parent is definition.parent:
             return False
-        wanted, loop = self.places[user.parent].loop, self.places[definition.parent].loop
+        wanted, loop = self.loop_around(user), self.loop_around(definition)
         return wanted is not None and (loop is None or not loop.is_within(wanted))
 
     def _enter(self, op: Operation) -> list[Block]:

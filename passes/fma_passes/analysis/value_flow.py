@@ -129,6 +129,12 @@ class ValueFlow:
         has_body = function is not None and function.regions[0].first_block is not None
         return function if has_body else None
 
+    def calls(self) -> Iterator[tuple[Operation, Operation]]:
+        """Each call to a function whose body is in the module, with that function."""
+        for call in self._survey.of_kind(Kind.CALL):
+            if (function := self.callee_of(call)) is not None:
+                yield call, function
+
     def _copied_by(self, op: Operation) -> Collection[SSAValue]:
         """Cached where there may be any number of operands, since each of them asks."""
         if kind_of(op) is not Kind.ASSEMBLE:
@@ -141,21 +147,16 @@ class ValueFlow:
         self._sources[target].append(source)
         self._targets[source].append(target)
 
-    def _calls(self) -> Iterator[tuple[Operation, Operation]]:
-        for call in self._survey.of_kind(Kind.CALL):
-            if (function := self.callee_of(call)) is not None:
-                yield call, function
-
     def _arguments_of_calls(self) -> Iterator[Handover]:
-        for call, function in self._calls():
+        for call, function in self.calls():
             parameters = function.regions[0].blocks[0].args
             yield from map(Handover, call.operands, parameters)
 
     def _results_of_calls(self) -> Iterator[tuple[Node, Node]]:
-        for call, function in self._calls():
+        for call, function in self.calls():
             yield from ((Returned(function, result.index), result) for result in call.results)
         for end in self._survey.of_kind(Kind.RETURN):
-            function = self._survey.places[end.parent].function
+            function = self._survey.function_of(end)
             yield from ((v, Returned(function, index)) for index, v in enumerate(end.operands))
 
     def _find_buffers(self, passed: list[Handover], returned: list[tuple[Node, Node]]) -> None:

@@ -39,7 +39,7 @@ def path_savings(survey: Survey, offers: Mapping[Product, Iterable[Site]]) -> di
     contested: dict[Loop | None, set[Operation]] = defaultdict(set)
     for add, side in offered:
         if side == 0 and (add, 1) in offered:
-            contested[survey.places[add.parent].loop].add(add)
+            contested[survey.loop_around(add)].add(add)
     savings = dict.fromkeys(offers, 0)
 
     def finish(step: Step, times: list[int]) -> int:

@@ -119,7 +119,7 @@ def target_of_cpuinfo(text: str) -> Target | None:
             int(n) if n.isdecimal() else 0 for n in map(first, ("cpu family", "model"))
         )
         tune = _x86_cpu(vendor, family, model, flags)
-        # Linux has no flag for it.
+        # /proc/cpuinfo has no flag for AVX10.2.
         if "+avx512fp16" in features and tune in _INTEL_FAMILIES.values():
             features.append("+avx10.2")
         return target_for("x86-64", tune, ",".join(features), "x86_64")

@@ -30,14 +30,14 @@ _LATENCIES = {
     Kind.SQRT: 20,
 }
 _ANY_OTHER = 1
-_ADDS = (Kind.ADD, Kind.SUB, Kind.FMULADD)
-# An unchained add is counted a little short. Of two choices that tie, the one that would win with
-# every add chained is then taken: on Zen 5 the clock prefers it, by 6% in the `julia` kernel.
+_CHAINABLE = (Kind.ADD, Kind.SUB, Kind.FMULADD)
+# Taken off an unchained add's latency, so that a tie goes to the choice that would win if every
+# add were chained. On Zen 5, that choice runs the `julia` kernel 6% faster.
 _TIE_BREAK = 0.001
 # A cycle through more carried values than this is timed only roughly.
 _MAX_ITERATIONS = 6
-# With more FMA slots than this to a store, its own included, the clock no longer shows the stall.
-_SLOTS_THAT_SHOW_A_STORE = 8
+# With more FMA slots than this per store, the store's included, the stall is too small to measure.
+_MAX_SLOTS_PER_STALL = 8
 
 
 class LoopCost:
@@ -103,11 +103,11 @@ class LoopCost:
             if value not in accumulated
         )
         products = self._counts[Kind.MUL] + self._counts[Kind.FMA]
-        # With as many wide loads as products, the clock shows the loads and not the stall.
+        # With as many wide loads as products, the loads are the bottleneck and hide the stall.
         if self._target.stalling_store_bits and self._counts[Kind.LOAD] >= products:
             return 0
         slots = products + count * self._slots_per_store
-        return count if slots <= count * _SLOTS_THAT_SHOW_A_STORE else 0
+        return count if slots <= count * _MAX_SLOTS_PER_STALL else 0
 
     def _dependencies(self, loop: Loop) -> Iterator[tuple[SSAValue, list[tuple[SSAValue, int]]]]:
         target = self._target
@@ -131,9 +131,9 @@ class LoopCost:
         kinds = [self._kinds.get(v.op) if isinstance(v, OpResult) else None for v in values]
         origins = self._origins(kinds)
         for value, inputs in enumerate(self._unfused):
-            for index, (source, latency) in enumerate(inputs if kinds[value] in _ADDS else ()):
+            for index, (source, latency) in enumerate(inputs if kinds[value] in _CHAINABLE else ()):
                 # The latency tells an `fmuladd`'s addend from its factors.
-                if latency == self._target.add_latency and kinds[origins[source]] in _ADDS:
+                if latency == self._target.add_latency and kinds[origins[source]] in _CHAINABLE:
                     inputs[index] = source, self._target.chained_add_latency
                     self._chained.setdefault(origins[source], []).append((value, index))
                 else:
@@ -143,7 +143,7 @@ class LoopCost:
         """The value that each is a copy of, in this iteration or before. Of several, the last."""
         origins: list[int] = []
         for value, inputs in enumerate(self._unfused):
-            is_copy = kinds[value] not in _ADDS and not any(latency for _, latency in inputs)
+            is_copy = kinds[value] not in _CHAINABLE and not any(latency for _, latency in inputs)
             sources = [origins[source] for source, _ in inputs if is_copy and source < value]
             origins.append(max(sources, default=value))
         for _ in range(min(len(self._carries), _MAX_ITERATIONS)):
@@ -179,7 +179,7 @@ class LoopCost:
         stores = self.stalling_stores
         slots = counts[Kind.FMA] + fused + stores * self._slots_per_store
         bound = max(shared, stores, slots / len(target.fma_ports))
-        # Where wide ops are split, the front end idles: fewer ops gain nothing.
+        # Where wide ops are split, the front end has time to spare, so a tie goes to not fusing.
         return bound + (fused * _TIE_BREAK if stores and target.splits_wide_ops else 0)
 
     def _recurrence(self, chosen: list[int]) -> float:

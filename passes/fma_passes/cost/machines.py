@@ -54,7 +54,7 @@ def target_for(cpu: str, tune: str, features: str, triple: str) -> Target | None
     target = timing if timing and types else Target(name=name, fma_types=())
     scalar = tuple(each for each in types if each != VECTOR_BF16)
     vector = ("bf16",) if VECTOR_BF16 in types else ()
-    # A remark must not say that Haswell has no FMA.
+    # Where the features took the FMA away, a remark must not blame the CPU.
     is_reduced = cpu in rows and not set(rows[cpu].fma_types) <= set(scalar)
     name = target.name + (" with these features" if is_reduced else "")
     return replace(target, name=name, fma_types=scalar, vector_fma_types=vector)

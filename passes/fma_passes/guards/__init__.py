@@ -3,7 +3,7 @@
 Each guard is a predicate on an add, and protects it from every product.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from enum import StrEnum
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from fma_dialect.ir import symbol_name
 from fma_dialect.vocabulary import Kind, defined_by
 from fma_dialect.vocabulary.libm import FMA_NAMES
 from fma_passes.analysis.fingerprints import Fingerprints
-from fma_passes.analysis.products import Product, Site, View, factors_of
+from fma_passes.analysis.products import Product, factors_of
 from fma_passes.analysis.signs import Signs
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import ValueFlow
@@ -22,8 +22,8 @@ from fma_passes.guards.decisions import Cause, decided_on
 from fma_passes.guards.differences import Differences
 from fma_passes.guards.integers import cut_to_integers
 from fma_passes.guards.maxima import Maxima
-from fma_passes.guards.spellings import NEVER_A_PRODUCT, product_behind
-from fma_passes.guards.twins import Twins, find_twins, left_unlike
+from fma_passes.guards.spellings import NEVER_A_PRODUCT, ProductAtAdd, product_behind
+from fma_passes.guards.twins import Twins, find_twins, held_by_equals
 
 LEVELS = ("known", "products", "decisions", "off")
 _WAY_OUT = "; guard=off allows it"
@@ -59,7 +59,7 @@ class Guards:
         return cut_to_integers(self._survey, self._flow)
 
     @cached_property
-    def _decided_on(self) -> set[Cause]:
+    def _decided_on(self) -> Container[Cause]:
         return decided_on(self._survey, self._flow)
 
     @cached_property
@@ -104,47 +104,46 @@ class Guards:
                 guarded[add] = Guard.DIFFERENCE
         return guarded
 
+    def rounding_error_fmas(self) -> set[Operation]:
+        """The FMAs that take a rounded product from the same product, unrounded."""
+        if self._level == "off":
+            return set()
+        signs = Signs()
+        return {
+            fma
+            for fma in self._survey.of_kind(Kind.FMA)
+            if product_behind(fma.operands[2], signs, self._flow)
+            and self._exact.of(fma.results[0]) == 0
+        }
+
     def twins(self, *, may_share_a_multiply: bool = False) -> list[Twins]:
         if self._level == "off":
             return []
         survey, flow, exact = self._survey, self._flow, self._exact
         return list(find_twins(survey, flow, exact, may_share_a_multiply=may_share_a_multiply))
 
-    def left_unlike(self, kind: Kind, groups: Sequence[Sequence[Operation]]) -> set[Operation]:
+    def held_by_equals(self, kind: Kind, groups: Sequence[Sequence[Operation]]) -> set[Operation]:
         """The ops of these planned rewrites that would no longer round as an equal op does."""
         if self._level == "off":
             return set()
-        return left_unlike(self._survey, self._exact, kind, groups)
+        return held_by_equals(self._survey, self._exact, kind, groups)
 
 
 def _products_at_adds(
     products: list[Product], flow: ValueFlow
-) -> dict[Operation, list[tuple[tuple[SSAValue, ...], Site]]]:
+) -> dict[Operation, list[ProductAtAdd]]:
     """For each add, the factors and the site of its one or two products."""
-    terms: dict[Operation, list[tuple[tuple[SSAValue, ...], Site]]] = {}
+    terms: dict[Operation, list[ProductAtAdd]] = {}
     for product in products:
         factors = factors_of(product.mul)
         for site in product.sites:
             terms.setdefault(site.add, []).append((factors, site))
     # The other operand may be a product that cannot fuse, such as one in Fortran's parentheses.
     signs = Signs()
-    for add, at_add in terms.items():
+    for at_add in terms.values():
         site = at_add[0][1]
         if len(at_add) > 1 or defined_by(other := site.other, *NEVER_A_PRODUCT):
             continue
         if behind := product_behind(other, signs, flow):
-            at_add.append((behind.factors, Site(add, 1 - site.side, View(negated=behind.negated))))
+            at_add.append(behind.opposite_to(site))
     return terms
-
-
-def rounding_error_fmas(survey: Survey) -> set[Operation]:
-    """The FMAs that take a rounded product from the same product, unrounded."""
-    if not (fmas := survey.of_kind(Kind.FMA)):
-        return set()
-    flow, signs = ValueFlow(survey), Signs()
-    exact = Fingerprints(flow.sole_source)
-    return {
-        fma
-        for fma in fmas
-        if product_behind(fma.operands[2], signs, flow) and exact.of(fma.results[0]) == 0
-    }

@@ -15,6 +15,7 @@ from fma_dialect.vocabulary import Kind, kind_of
 from fma_passes.analysis.fingerprints import Fingerprints, magnitude
 from fma_passes.analysis.loops import Loop
 from fma_passes.analysis.products import ADDS, Site
+from fma_passes.analysis.reachability import reachable
 from fma_passes.analysis.signs import negated_operand
 from fma_passes.analysis.sums import MULTIPLY_ADDS
 from fma_passes.analysis.survey import Survey
@@ -63,8 +64,8 @@ def _follow(
     entering: dict[Operation, dict[int, Terms]] = defaultdict(dict)
     for number, (site, negated) in enumerate(sites):
         entering[site.add][site.side] = frozenset({(number, negated)})
-    # Most adds lead to no other. One of those matters only if the search comes to it.
-    queued = {add for add, sides in entering.items() if len(sides) > 1 or _may_go_on(add, flow)}
+    # An add that holds one copy and feeds no other sum need not start the search.
+    queued = {add for add, sides in entering.items() if len(sides) > 1 or _feeds_a_sum(add, flow)}
     last_entry = max(map(survey.order.__getitem__, entering))
     queue = sorted((survey.order[add], add) for add in queued)
     summed: dict[SSAValue | None, tuple[Terms, Loop | None]] = {}
@@ -87,7 +88,7 @@ def _follow(
         # Once all copies are in one rounded sum, fusing them cannot make them differ.
         if not queue and position >= last_entry:
             break
-        terms = _few(frozenset().union(*inputs))
+        terms = _two_of_each_sign(frozenset().union(*inputs))
         holders: list[tuple[SSAValue, Loop | None]] = [(result, None) for result in op.results]
         for value, loop in holders:
             if value in summed:
@@ -103,10 +104,11 @@ def _follow(
                 if user not in queued and user in survey.order and value in dict(_summands(user)):
                     queued.add(user)
                     heapq.heappush(queue, (survey.order[user], user))
-    return _feeding(meetings, makers) & entering.keys()
+    feeding = reachable(meetings, lambda op: [makers[v] for v in op.operands if v in makers])
+    return feeding.keys() & entering.keys()
 
 
-def _may_go_on(add: Operation, flow: ValueFlow) -> bool:
+def _feeds_a_sum(add: Operation, flow: ValueFlow) -> bool:
     result = add.results[0]
     for use in result.uses:
         if kind_of(use.operation) in ADDS or _summands(use.operation):
@@ -124,20 +126,10 @@ def _cancel(left: Terms, right: Terms) -> bool:
     return any(a != b and minus_a != minus_b for a, minus_a in left for b, minus_b in right)
 
 
-def _few(terms: Terms) -> Terms:
+def _two_of_each_sign(terms: Terms) -> Terms:
     """Two sites of each sign are enough to find one that differs from any given site."""
     if len(terms) <= 2:
         return terms
     return frozenset(
         term for sign in (False, True) for term in sorted(t for t in terms if t[1] == sign)[:2]
     )
-
-
-def _feeding(meetings: list[Operation], makers: dict[SSAValue, Operation]) -> set[Operation]:
-    found, pending = set(meetings), list(meetings)
-    while pending:
-        for operand in pending.pop().operands:
-            if (maker := makers.get(operand)) and maker not in found:
-                found.add(maker)
-                pending.append(maker)
-    return found

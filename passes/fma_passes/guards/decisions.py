@@ -1,7 +1,7 @@
 """All that a comparison or an integer depends on. Whatever is in doubt counts as a dependency."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import TypeAlias
 
 from xdsl.ir import Block, Operation, SSAValue
@@ -18,6 +18,7 @@ from fma_dialect.vocabulary import (
     reducing_iterators,
 )
 from fma_passes.analysis.buffers import Buffer
+from fma_passes.analysis.reachability import reachable
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import Node, ValueFlow
 
@@ -29,22 +30,19 @@ _UNKNOWN = (Kind.OPAQUE, Kind.CALL, Kind.NAMED)
 _FOLLOWED = (Kind.IF, Kind.FOR, Kind.WHILE)
 
 
-def decided_on(survey: Survey, flow: ValueFlow) -> set[Cause]:
+def decided_on(survey: Survey, flow: ValueFlow) -> Container[Cause]:
     in_memory = _causes_in_memory(survey, flow)
-    pending: list[Cause] = [cause for op in survey.order for cause in _decisions(op)]
-    found: set[Cause] = set()
-    while pending:
-        if (cause := pending.pop()) in found:
-            continue
-        found.add(cause)
-        pending += in_memory.get(cause, ())
-        if isinstance(cause, Operation):
-            pending += _inputs(cause)
-            continue
-        pending += flow.sources(cause)
-        if isinstance(cause, SSAValue) and (maker := _computed_by(cause, flow)):
-            pending.append(maker)
-    return found
+
+    def causes_of(effect: Cause) -> Iterator[Cause]:
+        yield from in_memory.get(effect, ())
+        if isinstance(effect, Operation):
+            yield from _inputs(effect)
+            return
+        yield from flow.sources(effect)
+        if isinstance(effect, SSAValue) and (maker := _computed_by(effect, flow)):
+            yield maker
+
+    return reachable((cause for op in survey.order for cause in _decisions(op)), causes_of)
 
 
 def _decisions(op: Operation) -> Iterator[Cause]:

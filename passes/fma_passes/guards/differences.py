@@ -5,18 +5,24 @@ is one product's rounding error, which is negative half the time: a NaN under a 
 A quotient in place of one product, as in a variance, is the same case.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from fma_dialect.vocabulary import Kind, computation_of, defined_by
 from fma_passes.analysis.constants import uniform_value
-from fma_passes.analysis.products import Site, View
+from fma_passes.analysis.reachability import reachable
 from fma_passes.analysis.signs import Signs
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import Node, ValueFlow
-from fma_passes.guards.spellings import divided, minus_operand, multiplied, product_behind
+from fma_passes.guards.spellings import (
+    ProductAtAdd,
+    divided,
+    minus_operand,
+    multiplied,
+    product_behind,
+)
 
 
 class Differences:
@@ -24,7 +30,7 @@ class Differences:
         self._survey, self._flow = survey, flow
         self._minus: dict[SSAValue, bool] = {}
 
-    def is_difference(self, terms: Sequence[tuple[Sequence[SSAValue], Site]]) -> bool:
+    def is_difference(self, terms: Sequence[ProductAtAdd]) -> bool:
         """Whether the products at one add have opposite signs, wherever the minus is written."""
         if len(terms) != 2:
             return False
@@ -35,18 +41,13 @@ class Differences:
         )
         return first != second
 
-    def may_leave_domain(
-        self, add: Operation, terms: Sequence[tuple[Sequence[SSAValue], Site]]
-    ) -> bool:
+    def may_leave_domain(self, add: Operation, terms: Sequence[ProductAtAdd]) -> bool:
         """Whether it takes a product from a product or a quotient, and feeds a root or a log."""
         if add.results[0] not in self._must_not_be_negative:
             return False
         site = terms[0][1]
         if len(terms) == 1 and (behind := product_behind(site.other, Signs(), self._flow, divided)):
-            terms = [
-                *terms,
-                (behind.factors, Site(add, 1 - site.side, View(negated=behind.negated))),
-            ]
+            terms = [*terms, behind.opposite_to(site)]
         return self.is_difference(terms)
 
     def _has_minus(self, value: SSAValue) -> bool:
@@ -67,23 +68,21 @@ class Differences:
         return known[value]
 
     @cached_property
-    def _must_not_be_negative(self) -> set[Node]:
+    def _must_not_be_negative(self) -> Container[Node]:
         """What reaches a root or a logarithm with its sign. An abs or a maximum makes it safe."""
         survey = self._survey
         partial = survey.computing(Kind.SQRT, Kind.RSQRT, Kind.LOG)
         powers = survey.computing(Kind.POW)
         partial += (op for op in powers if (uniform_value(op.operands[1]) or 0) % 1 > 0)
-        pending: list[Node] = [op.operands[0] for op in partial]
-        found: set[Node] = set()
-        while pending:
-            node = pending.pop()
-            if node not in found:
-                found.add(node)
-                pending += self._flow.sources(node)
-                if isinstance(node, OpResult):
-                    is_upper_clamp = computation_of(node.op).kind is Kind.MIN
-                    pending += node.op.operands if is_upper_clamp else _sign_sources(node.op)
-        return found
+        return reachable((op.operands[0] for op in partial), self._sign_origins)
+
+    def _sign_origins(self, node: Node) -> list[Node]:
+        """The values whose sign `node` may take."""
+        sources = self._flow.sources(node)
+        if not isinstance(node, OpResult):
+            return sources
+        is_upper_clamp = computation_of(node.op).kind is Kind.MIN
+        return [*sources, *(node.op.operands if is_upper_clamp else _sign_sources(node.op))]
 
 
 def _sign_sources(op: Operation) -> list[SSAValue]:

@@ -29,7 +29,7 @@ def cut_to_integers(survey: Survey, flow: ValueFlow) -> set[SSAValue]:
     cuts = survey.computing(Kind.ROUND)
     cuts += (op for op in survey.of_kind(Kind.CONVERT) if any(map(is_integer, op.results)))
     pending = [v for op in cuts for v in op.operands[:1] if is_float(v) and _sees(survey, op, v)]
-    memory, calls = _Memory(survey, flow), _calls_by_entry(survey, flow)
+    memory, calls = _Memory(survey, flow), _calls_by_entry(flow)
     found: set[SSAValue] = set()
     while pending:
         if (value := pending.pop()) in found:
@@ -49,17 +49,16 @@ def cut_to_integers(survey: Survey, flow: ValueFlow) -> set[SSAValue]:
         sources: list[Node] = [*flow.sources(value), *_terms(value, flow)]
         for source in sources:
             if not isinstance(source, SSAValue):
-                pending += memory.take(source, survey.places[reader.parent].loop)
+                pending += memory.take(source, survey.loop_around(reader))
             elif _reaches(survey, source, value, reader):
                 pending.append(source)
     return found
 
 
-def _calls_by_entry(survey: Survey, flow: ValueFlow) -> dict[Block, list[Operation]]:
+def _calls_by_entry(flow: ValueFlow) -> dict[Block, list[Operation]]:
     calls: dict[Block, list[Operation]] = defaultdict(list)
-    for call in survey.of_kind(Kind.CALL):
-        if callee := flow.callee_of(call):
-            calls[callee.regions[0].blocks[0]].append(call)
+    for call, callee in flow.calls():
+        calls[callee.regions[0].blocks[0]].append(call)
     return calls
 
 
@@ -90,16 +89,17 @@ def _terms(value: SSAValue, flow: ValueFlow) -> Iterator[SSAValue]:
 
 
 def _repeating(loop: Loop | None) -> Loop | None:
-    """An elementwise op that reduces nothing is no more a loop than an op on tensors is."""
+    """The nearest loop, skipping elementwise ops that reduce nothing: those are tensor ops."""
     while loop and loop.op and kind_of(loop.op) is Kind.ELEMENTWISE:
-        if any(reducing_iterators(loop.op)) or not reducing_iterators(loop.op):
+        reduces = reducing_iterators(loop.op)
+        if not reduces or any(reduces):
             break
         loop = loop.parent
     return loop
 
 
 def _sees(survey: Survey, reader: Operation, value: SSAValue) -> bool:
-    """Whether `value` is from outside any loop that `reader` is outside of."""
+    """False if `value` is computed in a loop that has ended before `reader`."""
     loop = _repeating(survey.loop_of(value))
     return loop is None or not survey.is_outside(reader.parent, loop)
 

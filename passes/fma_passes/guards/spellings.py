@@ -1,25 +1,32 @@
 """Signs and products however they are spelled. A guard need not mind the sign of a zero."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from fma_dialect.vocabulary import Kind, kind_of
 from fma_passes.analysis.constants import uniform_value
-from fma_passes.analysis.products import factors_of
+from fma_passes.analysis.products import Site, View, factors_of
 from fma_passes.analysis.signs import Signs, negated_operand
 from fma_passes.analysis.sums import MULTIPLY_ADDS
 from fma_passes.analysis.value_flow import ValueFlow
 
 NEVER_A_PRODUCT = (Kind.CONSTANT, Kind.ADD, Kind.DIV, Kind.MAX, Kind.MIN, Kind.SQRT)
-"""Common kinds, which spare a search."""
+"""Common kinds behind which `product_behind` finds nothing. Testing for them is faster."""
 _MAX_STEPS = 16
+
+ProductAtAdd: TypeAlias = tuple[tuple[SSAValue, ...], Site]
+"""A product's factors, and the site where an add takes it."""
 
 
 class SignedProduct(NamedTuple):
     factors: tuple[SSAValue, ...]
     negated: bool
+
+    def opposite_to(self, site: Site) -> ProductAtAdd:
+        """This product, as the other operand of `site`'s add."""
+        return self.factors, Site(site.add, 1 - site.side, View(negated=self.negated))
 
 
 def minus_operand(op: Operation) -> SSAValue | None:

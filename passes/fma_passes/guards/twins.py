@@ -56,10 +56,10 @@ def find_twins(
         yield from (Twins(each, exact) for free, each in alike.items() if free and len(each) > 1)
 
 
-def left_unlike(
+def held_by_equals(
     survey: Survey, exact: Fingerprints, kind: Kind, groups: Sequence[Sequence[Operation]]
 ) -> set[Operation]:
-    """Of groups of ops that are each rewritten as one, those that must stay as an equal op does."""
+    """The ops that must stay because an equal op does. A group is rewritten whole or not at all."""
     if not groups:
         return set()
     equal: dict[object, list[Operation]] = defaultdict(list)
@@ -106,7 +106,10 @@ def _unordered(left: int, right: int) -> tuple[int, int]:
 def _free_products(
     add: Operation, signs: Signs, flow: ValueFlow, exact: Fingerprints
 ) -> Iterator[int]:
-    """Those that no opt-out keeps from it, in its own precision: fingerprints see through casts."""
+    """The products at `add` that no opt-out protects.
+
+    One in another precision is left out here, because fingerprints do not tell casts apart.
+    """
     if _opts_out(add):
         return
     operands = list(add.operands)

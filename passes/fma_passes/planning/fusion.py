@@ -117,11 +117,11 @@ class FusionPlanner:
             fusion = Fusion(tuple(sites), product.dies_with(sites), tuple(product.chain))
             self._plan.propose(product.mul, fusion, [site.add for site in sites], product.mul)
         if self.guard == "decisions":
-            self._plan.closed = self._deciding_adds()
+            self._plan.never_fused = self._deciding_adds()
         return self._plan
 
     def _deciding_adds(self) -> list[Operation]:
-        """A product may reach them later, once a call is inlined or a store is forwarded."""
+        """Also those with no product now: inlining or store forwarding may bring them one."""
         survey = self.permissions.survey
         adds = [add for add in survey.of_kind(*ADDS) if self.guards.decides(add)]
         return self.permissions.free_to_lose_flags(adds)
@@ -134,10 +134,11 @@ class FusionPlanner:
         return chosen | self._choose([negation for negation in left if negation.sites])
 
     def _align(self, all_twins: list[Twins], chosen: Offers, round_: int) -> bool:
-        """Rule out what makes twins differ. Returns whether any do, so that a new choice is due.
+        """Forbid the fusions that make twins differ. Returns whether the choice must be redone.
 
-        At first, twins that took different products are held to the first one's. After that they
-        are guarded. That keeps multiplies alive, which may part other twins, so in the end all are.
+        In round 0, twins that took different products must all take the first twin's. Later, twins
+        that differ are guarded. That keeps multiplies alive, which can make other twins differ, so
+        the last round guards all twins.
         """
         fused = {
             site.add: site
@@ -145,8 +146,8 @@ class FusionPlanner:
             if not negated_operand(product.mul)
             for site in sites
         }
-        parted = [twins for twins in all_twins if len(set(twins.choices(fused))) > 1]
-        for twins in all_twins if parted and round_ == _ROUNDS_TO_ALIGN else parted:
+        differing = [twins for twins in all_twins if len(set(twins.choices(fused))) > 1]
+        for twins in all_twins if differing and round_ == _ROUNDS_TO_ALIGN else differing:
             choices = twins.choices(fused)
             for add, choice in zip(twins.adds, choices, strict=True):
                 if round_ > 0 or None in choices:
@@ -154,7 +155,7 @@ class FusionPlanner:
                 else:
                     unwanted = fused[add] if choice != choices[0] else fused[add].opposite
                     self._barred.add((add, unwanted.side))
-        return bool(parted)
+        return bool(differing)
 
     def _target(self, product: Product) -> Target | None:
         return self.target_of(self.permissions.survey.function_of(product.mul))
@@ -170,7 +171,11 @@ class FusionPlanner:
         self._plan.refusals += (Remark(reason, s.add, product.mul, cause, detail) for s in sites)
 
     def _yields_to_a_guard(self, refusal: Remark) -> bool:
-        """Its way out would not help, and LLVM would fuse the pair once a loop is unrolled."""
+        """Whether to report the guard instead of `refusal`.
+
+        The refusal's advice would not help, and only a guard takes the flags off. With them,
+        LLVM would fuse the pair once a loop is unrolled.
+        """
         if refusal.reason is Reason.FLAGS:
             return self.guards.decides(refusal.op)
         return refusal.reason is Reason.LOOP and refusal.op in self.guarded
@@ -180,11 +185,11 @@ class FusionPlanner:
         by_add: dict[Operation, list[Site]] = defaultdict(list)
         for site in product.sites:
             by_add[site.add].append(site)
-        for add, (site, *twin) in by_add.items():
+        for add, (site, *others) in by_add.items():
             refusal = site_refusal(self.permissions, mul, site)
             if refusal and self._yields_to_a_guard(refusal):
                 refusal = None
-            if twin and not refusal:
+            if others and not refusal:
                 refusal = Remark(Reason.BOTH_OPERANDS, add, mul)
             if not refusal and add in self.guarded:
                 refusal = Remark(Reason.GUARD, add, mul, detail=self.guarded[add])
@@ -241,14 +246,16 @@ class FusionPlanner:
         savings = path_savings(survey, offers)
         by_loop: dict[Loop | None, Offers] = defaultdict(dict)
         for product, sites in offers.items():
-            loop, target = survey.places[product.mul.parent].loop, self._target(product)
+            loop, target = survey.loop_around(product.mul), self._target(product)
             # An outer loop's time is spent in its inner loops.
             is_timed = target and target.add_ports and loop and loop.header and loop.innermost
             by_loop[loop if is_timed else None][product] = sites
-        chosen = (p for loop, group in by_loop.items() for p in self._settle(loop, group, savings))
+        chosen = (
+            p for loop, group in by_loop.items() for p in self._choose_among(loop, group, savings)
+        )
         return {product: offers[product] for product in chosen}
 
-    def _settle(
+    def _choose_among(
         self, timed_loop: Loop | None, offers: Offers, savings: dict[Product, int]
     ) -> Iterator[Product]:
         products, rivals = list(offers), _rivalries(offers)

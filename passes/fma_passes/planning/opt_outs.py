@@ -5,7 +5,7 @@ found by following its value, however far apart they stand now.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import StringAttr
@@ -16,6 +16,7 @@ from fma_dialect.ir import children, op_name
 from fma_dialect.permission import APPROXIMATING, FAST, FUSING, NONE, flags_of, is_precise
 from fma_dialect.vocabulary import Flags, Kind, is_function, kind_of, may_fuse_inside
 from fma_passes.analysis.products import exact_source
+from fma_passes.analysis.reachability import reachable
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import Node, ValueFlow
 from fma_passes.planning.plan import Plan
@@ -54,17 +55,19 @@ def plan_lowering(survey: Survey) -> Plan[Lowering]:
     # InstCombine may build a multiply anew, with the flags of the op that reads it.
     products = [op for op in precise if kind_of(op) in (Kind.MUL, Kind.SQRT)]
     if barriers or products:
-        ways = _Ways(ValueFlow(survey))
-        behind = _closure((op.results[0] for op in barriers), ways.back)
-        ahead = _closure((op.results[0] for op in barriers + products), ways.forth)
+        flow = _ExactFlow(ValueFlow(survey))
+        behind: dict[Node, None] = reachable((op.results[0] for op in barriers), flow.sources)
+        ahead: dict[Node, None] = reachable(
+            (op.results[0] for op in barriers + products), flow.targets
+        )
         neighbours = [v.op for v in behind if isinstance(v, OpResult)]
         neighbours += (use.operation for v in ahead if isinstance(v, SSAValue) for use in v.uses)
         for op in neighbours:
             if op in survey.order and flags_of(op):
                 is_root = kind_of(op) in (Kind.DIV, Kind.SQRT)
                 taken[op] |= FUSING | APPROXIMATING if is_root else FUSING
-        from_unseen = _closure(filter(_comes_from_unseen, behind), ways.forth)
-        to_unseen = _closure(filter(_goes_to_unseen, ahead), ways.back)
+        from_unseen = reachable(filter(_comes_from_unseen, behind), flow.targets)
+        to_unseen = reachable(filter(_goes_to_unseen, ahead), flow.sources)
         for fence in fences:
             if fence.results[0] in from_unseen and fence.results[0] in to_unseen:
                 plan.refusals.append(Remark(Reason.NOT_HELD, fence, detail=_OUT_OF_SIGHT))
@@ -74,38 +77,27 @@ def plan_lowering(survey: Survey) -> Plan[Lowering]:
 
 
 def _precise_ops(survey: Survey) -> dict[Operation, None]:
-    root = next(iter(survey.order))
-    found = {root: None} if is_precise(root) else {}
+    found = {survey.root: None} if is_precise(survey.root) else {}
     for op in survey.order:
         if PRECISE in op.attributes or (found and op.parent_op() in found):
             found[op] = None
     return found
 
 
-class _Ways:
-    """One step along a value's way, through all that does not round it."""
+class _ExactFlow:
+    """Value flow that also goes through the exact ops, such as a negation."""
 
     def __init__(self, flow: ValueFlow) -> None:
         self._flow = flow
 
-    def back(self, node: Node) -> list[Node]:
+    def sources(self, node: Node) -> list[Node]:
         source = exact_source(node.op) if isinstance(node, OpResult) else None
         return [*self._flow.sources(node), *([source] if source else [])]
 
-    def forth(self, node: Node) -> list[Node]:
+    def targets(self, node: Node) -> list[Node]:
         users = (use.operation for use in node.uses) if isinstance(node, SSAValue) else ()
         exact = (user.results[0] for user in users if exact_source(user) is node)
         return [*self._flow.targets(node), *exact]
-
-
-def _closure(starts: Iterable[Node], step: Callable[[Node], list[Node]]) -> dict[Node, None]:
-    found: dict[Node, None] = {}
-    pending = list(starts)
-    while pending:
-        if (node := pending.pop()) not in found:
-            found[node] = None
-            pending += step(node)
-    return found
 
 
 def _is_public(function: Operation | None) -> bool:

@@ -23,7 +23,7 @@ class Permissions:
         self._assumed = assumed
         self._types = types
         # Read now: rewriting changes which flags a function has.
-        self._outspoken = self._outspoken_functions() if assumed is None else set()
+        self._explicit = self._explicit_functions() if assumed is None else set()
 
     def _functions(self, *, flagged: bool) -> set[Operation]:
         """Those in which some op that rounds has flags, or has none."""
@@ -34,15 +34,16 @@ class Permissions:
                     blocks.add(op.parent)
         return {self.survey.places[block].function for block in blocks}
 
-    def _outspoken_functions(self) -> set[Operation]:
+    def _explicit_functions(self) -> set[Operation]:
         """Those whose producer has said what it permits, so that `auto` adds nothing."""
         survey = self.survey
         found = self._functions(flagged=True)
         found.update(filter(is_strict, {place.function for place in survey.places.values()}))
+        # One op of each class is enough to ask the vocabulary.
         samples = dict(zip(map(type, survey.order), survey.order, strict=True))
-        telling = {cls for cls, op in samples.items() if meaning_of(op).table.flags_are_deliberate}
-        if telling:
-            found.update(survey.function_of(op) for op in survey.order if type(op) in telling)
+        strict = {cls for cls, op in samples.items() if meaning_of(op).table.flags_are_deliberate}
+        if strict:
+            found.update(survey.function_of(op) for op in survey.order if type(op) in strict)
         return found
 
     def functions_with_strict_ops(self) -> set[Operation]:
@@ -50,7 +51,10 @@ class Permissions:
         return self._functions(flagged=True) & self._functions(flagged=False)
 
     def free_to_lose_flags(self, ops: list[Operation]) -> list[Operation]:
-        """Not those of a function where `auto` would then fuse a multiply that has no flags."""
+        """`ops`, less those that hold the last flags of a function with a flagless multiply.
+
+        Without those flags, `auto` would start to fuse that multiply.
+        """
         survey, losing = self.survey, set(ops)
         keepers = (op for op in survey.of_kind(*ROUNDING) if op not in losing and flags_of(op))
         bare = (op for op in survey.of_kind(Kind.MUL) if is_in_arith(op) and not flags_of(op))
@@ -84,5 +88,5 @@ class Permissions:
         missing = needed - flags_of(op)
         if self._assumed is not None:
             return missing <= self._assumed
-        is_silent = self.survey.function_of(op) not in self._outspoken
+        is_silent = self.survey.function_of(op) not in self._explicit
         return is_silent and missing == CONTRACT and not meaning_of(op).floats.flags_are_deliberate

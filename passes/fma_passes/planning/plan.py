@@ -41,7 +41,7 @@ class Plan(Generic[Step]):
     refusals: list[Remark] = field(default_factory=list)
     replaced: set[Operation] = field(default_factory=set)
     """Ops that a step replaces. One may be refused with one partner and fused with another."""
-    closed: list[Operation] = field(default_factory=list)
+    never_fused: list[Operation] = field(default_factory=list)
     """Ops that nothing may fuse later, even if they have no partner yet."""
 
     def propose(
@@ -59,7 +59,7 @@ class Plan(Generic[Step]):
 
     def withdrawals(self) -> dict[Operation, Flags]:
         """The flags to take off ops so that the refusals hold downstream."""
-        taken = {op: FUSING for op in self.closed if flags_of(op) & FUSING}
+        taken = {op: FUSING for op in self.never_fused if flags_of(op) & FUSING}
         for refusal in self.refusals:
             op, partner = refusal.op, refusal.partner
             if refusal.reason not in _WITHDRAWN or partner is None or op in self.replaced:

@@ -11,12 +11,12 @@ from fma_passes.analysis.survey import Survey
 class Reductions:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
-        self._is_too_late = OPTIMISED in next(iter(survey.order)).attributes
+        self._is_optimised = OPTIMISED in survey.root.attributes
         self._adds: dict[Loop, set[Operation]] = {}
 
     def __contains__(self, add: Operation) -> bool:
-        loop = self._survey.places[add.parent].loop
-        if self._is_too_late or loop is None or not loop.innermost or not flags_of(add) >= REASSOC:
+        loop = self._survey.loop_around(add)
+        if self._is_optimised or loop is None or not loop.innermost or not flags_of(add) >= REASSOC:
             return False
         if loop not in self._adds:
             free = (adds for adds in loop.sum_reductions if common_flags(adds) >= REASSOC)

@@ -21,7 +21,7 @@ from fma_passes.analysis.loops import Loop, Step, ready_times
 from fma_passes.analysis.products import ADDS, trace
 from fma_passes.analysis.signs import Signs, negated_operand
 from fma_passes.analysis.sums import MULTIPLY_ADDS, SUM_OPS, Sum, Term, flatten
-from fma_passes.guards import Guard, rounding_error_fmas
+from fma_passes.guards import Guard
 from fma_passes.planning.fusion import FusionPlanner
 from fma_passes.planning.permissions import Permissions
 from fma_passes.planning.plan import Plan
@@ -70,13 +70,12 @@ class RegroupingPlanner:
         self._will_fuse = {site.term for f in self._fusions.steps.values() for site in f.sites}
         self._reductions = Reductions(self._survey)
         self._guards = fusion.guards
-        # Twins may be parts of different sums, so regrouping would part them.
+        # Twins may be in different sums, so regrouping could round them differently.
         self._guarded = {
             *fusion.guarded,
             *(add for each in fusion.guards.twins() for add in each.adds),
+            *fusion.guards.rounding_error_fmas(),
         }
-        if guard != "off":
-            self._guarded |= rounding_error_fmas(self._survey)
         self._distributed: set[Operation] = set()
         self._signs = Signs()
         self._lateness: dict[Loop, dict[SSAValue, int]] = {}
@@ -86,9 +85,9 @@ class RegroupingPlanner:
         plan.refusals += (r for r in self._fusions.refusals if r.reason in _PROTECTIONS)
         steps: dict[Operation, Regrouping | Distribution] = {}
         chosen = dict(self._choose_distributions(plan.refusals))
-        unlike = self._guards.left_unlike(Kind.MUL, [[mul] for mul in chosen])
+        held = self._guards.held_by_equals(Kind.MUL, [[mul] for mul in chosen])
         for mul, option in chosen.items():
-            if mul in unlike:
+            if mul in held:
                 detail = Guard.EQUAL_EXPRESSIONS
                 plan.refusals.append(Remark(Reason.GUARD, mul, option.add, detail=detail))
             else:
@@ -132,7 +131,7 @@ class RegroupingPlanner:
                 break
 
     def _share_a_loop(self, first: Operation, second: Operation) -> bool:
-        """Or are both outside any. Else an op would be repeated more often, or leave its loop."""
+        """Also true outside all loops. Merging other pairs would move an op across a loop."""
         places = self._survey.places
         return first.parent is second.parent or places.get(first.parent) == places[second.parent]
 
@@ -167,7 +166,7 @@ class RegroupingPlanner:
                     yield root, Regrouping(old, order)
 
     def _better_order(self, old: Sum) -> tuple[Term, ...] | None:
-        """A chain with fewer ops, or with as many and a shorter way for the carried values."""
+        """A chain with fewer ops, or with as many and a shorter path for the carried values."""
         if not any(term.is_product for term in old.terms):
             return None
         lateness = self._lateness_at(old.ops[0])
@@ -176,12 +175,12 @@ class RegroupingPlanner:
             return max(lateness.get(factor, 0) for factor in term.factors)
 
         order = sorted(old.terms, key=late)
-        # Only a term that is no product starts the chain at no cost. A carried one may start it
-        # only if it then still goes into the last op but for other carried ones.
         early = [term for term in order if not late(term)]
         # A vectoriser still knows a reduction whose running sum joins last, by a plain add.
         if old.ops[0] in self._reductions and len(early) < len(order) - 1:
             return None
+        # The first two terms pass through every op of the chain. So a carried term may be first
+        # only if it would be one of those two anyway.
         firsts = early if len(early) > 1 else order
         plain = [t for t in firsts if not t.is_product and t.factors not in self._will_fuse]
         products = [term for term in firsts if term.is_product]
@@ -199,7 +198,7 @@ class RegroupingPlanner:
 
     def _lateness_at(self, op: Operation) -> dict[SSAValue, int]:
         """For the values of `op`'s loop that wait for the last iteration, how long they wait."""
-        loop = self._survey.places[op.parent].loop
+        loop = self._survey.loop_around(op)
         if loop is None:
             return {}
         if loop not in self._lateness:

@@ -30,7 +30,9 @@ def _users(op: Operation) -> list[Operation]:
     return [visible_user(use.operation, op) for use in op.results[0].uses]
 
 
-def decide(op: Operation, permissions: Permissions) -> tuple[tuple[Operation, ...], list[Remark]]:
+def decide_root(
+    op: Operation, permissions: Permissions
+) -> tuple[tuple[Operation, ...], list[Remark]]:
     """The ops that a sqrt or powf lets us replace, or else the refusals."""
     if computation_of(op).kind is Kind.POW:
         if uniform_value(op.operands[1]) != -0.5:
@@ -77,7 +79,7 @@ def plan_roots(
     guards = Guards(permissions.survey, guard)
     roots: dict[Operation, tuple[Operation, ...]] = {}
     for op in permissions.survey.computing(Kind.SQRT, Kind.POW):
-        replaced, refusals = decide(op, permissions)
+        replaced, refusals = decide_root(op, permissions)
         plan.refusals += refusals
         sqrt = op if kind_of(op) is Kind.SQRT else None
         if keeper := next(filter(guards.decides, replaced), None):
@@ -89,11 +91,11 @@ def plan_roots(
             )
         elif replaced:
             roots[op] = replaced
-    unlike = guards.left_unlike(Kind.DIV, [*roots.values()])
-    unlike |= guards.left_unlike(Kind.POW, [*roots.values()])
+    held = guards.held_by_equals(Kind.DIV, [*roots.values()])
+    held |= guards.held_by_equals(Kind.POW, [*roots.values()])
     for op, replaced in roots.items():
         sqrt = op if kind_of(op) is Kind.SQRT else None
-        if unlike.isdisjoint(replaced):
+        if held.isdisjoint(replaced):
             plan.propose(op, replaced, replaced, sqrt)
         else:
             detail = Guard.EQUAL_EXPRESSIONS

@@ -74,7 +74,7 @@ def replace_keeping_result(
     rewriter.erase(old)
 
 
-def take_flags(op: Operation, flags: Flags, rewriter: PatternRewriter) -> None:
+def drop_flags(op: Operation, flags: Flags, rewriter: PatternRewriter) -> None:
     name = meaning_of(op).floats.flags_property
     for holder in (op.properties, op.attributes):
         attribute = holder.get(name)

@@ -152,7 +152,7 @@ class Modifiers:
         return op.results[0]
 
     def is_invariant(self, value: SSAValue, user: Operation) -> bool:
-        loop = self._survey.places[user.parent].loop
+        loop = self._survey.loop_around(user)
         return loop is not None and self._survey.loop_of(value) is not loop
 
     def _reaches(self, op: Operation, user: Operation) -> bool:

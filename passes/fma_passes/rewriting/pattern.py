@@ -16,7 +16,7 @@ from xdsl.rewriter import InsertPoint
 from fma_dialect.permission import flags_of
 from fma_dialect.vocabulary import Flags, Kind, kind_of
 from fma_passes.planning.plan import Plan, Step
-from fma_passes.rewriting.edits import take_flags
+from fma_passes.rewriting.edits import drop_flags
 from fma_passes.rewriting.splitting import split
 
 
@@ -25,7 +25,7 @@ def forbid(op: Operation, flags: Flags, rewriter: PatternRewriter) -> None:
     if kind_of(op) is Kind.FMULADD:
         split(op, flags_of(op) - flags, rewriter)
     else:
-        take_flags(op, flags, rewriter)
+        drop_flags(op, flags, rewriter)
 
 
 class PlannedPattern(RewritePattern, ABC, Generic[Step]):
@@ -35,7 +35,7 @@ class PlannedPattern(RewritePattern, ABC, Generic[Step]):
         self._steps = dict(plan.steps)
         self._withdrawals = plan.withdrawals()
         self.runs_alone = False
-        """Then no other pattern can take a permission away."""
+        """Whether it is the only pattern, so that permissions need no second check."""
 
     def still_holds(self, op: Operation, step: Step) -> bool:
         """Other patterns may have changed uses or permissions since the plan was made."""
