@@ -15,6 +15,8 @@ from fma_passes.analysis.handovers import Handover, handovers
 from fma_passes.analysis.loop_memory import Forwarding, forwardings
 
 # The operands through which a running sum may go.
+# No vectoriser takes a sum that so many carried values flow into. The limit keeps the search linear.
+_MAX_SHARERS = 8
 _SUMMED = {Kind.ADD: (0, 1), Kind.SUB: (0,), Kind.FMULADD: (2,), Kind.SELECT: (1, 2)}
 
 
@@ -118,16 +120,22 @@ class Loop:
             for value in step.inputs:
                 readers[value].append(step)
         stored = Counter(v for op in self.ops if kind_of(op) is Kind.STORE for v in op.operands)
-        found = (_sum_reduction(carry, readers, stored) for carry in self.carries if carry.in_place)
+        visits: Counter[SSAValue] = Counter()
+        carries = (carry for carry in self.carries if carry.in_place)
+        found = (_sum_reduction(carry, readers, stored, visits) for carry in carries)
         return [adds for adds in found if adds]
 
 
 def _sum_reduction(
-    carry: Carry, readers: Mapping[SSAValue, list[Step]], stored: Mapping[SSAValue, int]
+    carry: Carry,
+    readers: Mapping[SSAValue, list[Step]],
+    stored: Mapping[SSAValue, int],
+    visits: Counter[SSAValue],
 ) -> list[Operation]:
     adds, sums, seen = [], [carry.start], {carry.start}
     for value in sums:
-        if stored.get(value, 0) > carry.in_memory:
+        visits[value] += 1
+        if stored.get(value, 0) > carry.in_memory or visits[value] > _MAX_SHARERS:
             return []
         for step in readers.get(value, ()):
             summed = _SUMMED.get(kind_of(step.op), ()) if step.op else (0,)
