@@ -331,6 +331,8 @@ def test_long_lines_take_linear_time(piece):
 def test_errors(tmp_path):
     with pytest.raises(ValueError, match="<text>:1:1: error: the function has no closing brace"):
         transform(PLAIN[:-2])
+    with pytest.raises(ValueError, match="<text>:1:6: error: a line ends in CR alone"):
+        transform("; why\r" + PLAIN)
     with pytest.raises(ValueError, match="'cse' runs on MLIR"):
         transform(PLAIN, "cse")
     (tmp_path / "a b.bc").write_bytes(b"BC\xc0\xde\x35\x14")

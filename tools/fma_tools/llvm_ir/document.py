@@ -24,6 +24,7 @@ MAX_LINES = 2_000_000
 _ONE_LINE_BODY = re.compile(r"\}[ \t]*(?:;[^\n]*)?\r?(?:\n|$)")
 _ARITHMETIC = re.compile(r"f(?:add|sub|mul|div)|@llvm\.(?:fma|sqrt|pow)")
 _DEFINITION = re.compile(rf"\n([%@]{NAME}) *= *(?:type )?((?:[^\r\n!\";]++|{STRING})*+)")
+_LONE_CR = re.compile(r"\r(?![\r\n]|\Z)")
 _CONSTRAINED = "@llvm.experimental.constrained.fmuladd"
 
 
@@ -135,6 +136,9 @@ class LlvmDocument(Document):
 
 def _check_outline(source: Source, outline: Outline) -> None:
     """This is no verifier. It catches a file of another kind, and one that was cut short."""
+    # LLVM ends a comment there, so we would miss the code that follows.
+    if lone := _LONE_CR.search(source.text):
+        raise source.error(lone.start(), "a line ends in CR alone; save the file with LF or CRLF")
     if not LLVM_IR_START.match(source.text) and not source.text.lstrip().startswith("/*"):
         raise source.error(len(source.text) - len(source.text.lstrip()), "this is not LLVM IR")
     for function in outline.functions:

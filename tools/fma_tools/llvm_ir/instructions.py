@@ -21,7 +21,7 @@ from xdsl.ir import Attribute
 
 from fma_dialect.ir import element_type
 from fma_dialect.permission import FAST, flag_set
-from fma_dialect.vocabulary import Kind, meaning_of_name
+from fma_dialect.vocabulary import meaning_of_name
 from fma_dialect.vocabulary.llvm import DYNAMIC_INDEX, FLOATS
 from fma_tools.llvm_ir.literals import AGGREGATE, POINTER, lane_texts, number_of, type_named
 from fma_tools.llvm_ir.syntax import (
@@ -34,6 +34,7 @@ from fma_tools.llvm_ir.syntax import (
     inside,
     unquoted,
 )
+from fma_tools.operand_counts import OPERAND_COUNTS
 
 Field: TypeAlias = list[str]
 
@@ -58,12 +59,6 @@ _MUST_BE_KNOWN = ("phi", *_FLOAT_OPS)
 _FUNCLET = re.compile(rf'\[\s*"funclet"\s*\(token %{NAME}\)\s*\]')
 # It skips labels and tokens, and a type's name, which stands before `*` or another name.
 _OPERAND_NAME = re.compile(rf"(?:label|token) %{NAME}|{STRING}|(%{NAME})(?!\*| %)")
-# Intrinsics whose operands and result all have one type.
-_OPERAND_COUNTS = {
-    **dict.fromkeys((Kind.ABS, Kind.SQRT, Kind.RSQRT, Kind.LOG, Kind.FENCE), 1),
-    **dict.fromkeys((Kind.POW, Kind.MAX, Kind.MIN), 2),
-    **dict.fromkeys((Kind.FMA, Kind.FMULADD), 3),
-}
 
 
 class Operand(NamedTuple):
@@ -324,7 +319,7 @@ def _call(opcode: str, tokens: Field, values: Container[str]) -> Instruction | N
     if opcode == "invoke" or not callee.startswith("@llvm."):
         return Instruction(f"llvm.{opcode}", operands, None, {"callee": _symbol(callee)})
     name = _intrinsic_name(callee)
-    if (count := _OPERAND_COUNTS.get(meaning_of_name(name).kind)) is None:
+    if (count := OPERAND_COUNTS.get(meaning_of_name(name).kind)) is None:
         return Instruction(name, operands)
     if len(operands) != count or any(each.type != operands[0].type for each in operands):
         raise Unfollowable(f"'{callee}' has the wrong operands")

@@ -1,13 +1,17 @@
 """The rules of float ops. They hold whether xDSL models the op or it is read as opaque."""
 
+from collections.abc import Sequence
+
 from xdsl.dialects.arith import ConstantOp, FastMathFlagsAttr
 from xdsl.dialects.builtin import AnyFloat, ShapedType, i1
 from xdsl.ir import Attribute, Operation, TypedAttribute
 
 from fma_dialect import FenceOp
 from fma_dialect.ir import element_type, is_float
+from fma_dialect.vocabulary import kind_of
 from fma_tools.mlir.shortcuts import operands_of
 from fma_tools.mlir.verbatim import VerbatimAttr
+from fma_tools.operand_counts import OPERAND_COUNTS
 
 CONSTANT = ConstantOp.name
 _UNARY_MATH = (
@@ -50,12 +54,31 @@ def constant_type(value: Attribute | None) -> Attribute | None:
     return value.get_type() if isinstance(value, TypedAttribute) else None
 
 
+def _fault_in_counts(op: Operation, operands: int) -> str | None:
+    if len(operands_of(op)) != operands or len(op.results) != 1 or op.regions:
+        return f"takes {operands} operands, gives one result, and has no regions"
+    return None
+
+
+def _fault_in_types(operands: Sequence[Attribute], result: Attribute) -> str | None:
+    if operands.count(operands[0]) != len(operands):
+        return "needs operands of one type, not " + " and ".join(map(str, operands))
+    return None if result in operands else f"must give {operands[0]}, not {result}"
+
+
+def fault_by_kind(op: Operation) -> str | None:
+    """For a float op of any dialect: the passes count on the shape that its kind implies."""
+    if (count := OPERAND_COUNTS.get(kind_of(op))) is None:
+        return None
+    return _fault_in_counts(op, count) or _fault_in_types(op.operand_types, op.results[0].type)
+
+
 def fault_in(op: Operation, name: str) -> str | None:
     """What is wrong with an op in `CHECKED`, if anything."""
     types = [value.type for value in operands_of(op)]
     count = _OPERAND_COUNTS[name]
-    if len(types) != count or len(op.results) != 1 or op.regions:
-        return f"takes {count} operands, gives one result, and has no regions"
+    if fault := _fault_in_counts(op, count):
+        return fault
     (result,) = op.results
     if name == CONSTANT:
         matches = constant_type(op.get_attr_or_prop("value")) == result.type
@@ -65,10 +88,10 @@ def fault_in(op: Operation, name: str) -> str | None:
         return "needs an #arith.fastmath attribute as its fastmath property"
     if not is_float(operands_of(op)[0]):
         return f"needs floating-point operands, not {types[0]}"
-    if types.count(types[0]) != count:
-        return "needs operands of one type, not " + " and ".join(map(str, types))
     if name not in _CONVERSIONS:
-        return None if result.type in types else f"must give {types[0]}, not {result.type}"
+        return _fault_in_types(types, result.type)
+    if fault := _fault_in_types(types, types[0]):
+        return fault
     source, target = element_type(types[0]), element_type(result.type)
     growth = _width(target) - _width(source) if _width(target) else 0
     fits = {"arith.cmpf": target == i1, "arith.extf": growth > 0, "arith.truncf": growth < 0}[name]

@@ -13,7 +13,7 @@ from fma_dialect import PRECISE
 from fma_dialect.ir import children, op_name, walk
 from fma_dialect.vocabulary import has_hidden_body
 from fma_tools.mlir.dominance import DominanceCheck
-from fma_tools.mlir.float_ops import CHECKED, CONSTANT, fault_in
+from fma_tools.mlir.float_ops import CHECKED, CONSTANT, fault_by_kind, fault_in
 from fma_tools.mlir.layout import Layout
 from fma_tools.mlir.verbatim import VerbatimAttr
 from fma_tools.text.source import summary
@@ -68,6 +68,8 @@ class Verifier:
         elif name in CHECKED:
             # xDSL gives a comparison of vectors a scalar result when it reads custom syntax.
             fault, certain = fault_in(op, name), name != "arith.cmpf"
+        elif fault := fault_by_kind(op):
+            certain = True
         elif name == "func.call":
             fault, certain = self._fault_in_call(op), True
         elif isinstance(op, ModuleOp):
