@@ -145,6 +145,8 @@ def test_bytecode_stays_bytecode_in_a_file(tmp_path):
     assert path.read_bytes().startswith(b"ML\xefR")
     assert "math.fma %" in opt(path).stdout
     assert_fails(opt(path, env=WITHOUT_TOOLS), "bytecode needs mlir-opt")
+    opt(path, "--syntax-highlight", "-o", path)
+    assert "math.fma \x1b[95m%" in path.read_text()  # Colours would corrupt bytecode.
 
 
 def test_the_mlir_opt_pass_keeps_constants():

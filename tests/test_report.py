@@ -100,3 +100,19 @@ def test_a_folder_is_scanned_for_each_kind_of_ir(tmp_path):
         each["file"][len(str(tmp_path)) + 1 :] for each in json.loads(done.stdout)["functions"]
     ]
     assert files == ["a.mlir", "b.ttir", "c.fir", "e.ll"]
+
+
+def test_an_empty_name_is_not_the_current_folder(tmp_path):
+    (tmp_path / "a.mlir").write_text(AXPY)
+    done = command("fma-report", "", "-p", "fuse-fma", cwd=tmp_path)
+    assert done.returncode == 2 and "cannot read the file" in done.stderr
+
+
+def test_a_killed_worker_is_an_error(tmp_path):
+    tool = tmp_path / "kills-its-worker"
+    tool.write_text("#!/bin/sh\nkill -9 $PPID\n")
+    tool.chmod(0o755)
+    (tmp_path / "a.mlir").write_text(AXPY)
+    (tmp_path / "b.mlir").write_text("needs.a_tool")
+    done = command("fma-report", tmp_path, "-p", "cse", "-j", "2", "--via", tool, timeout=30)
+    assert (done.returncode, done.stdout) == (2, "") and "a worker was killed" in done.stderr

@@ -199,6 +199,7 @@ class FmaOptMain(xDSLOptMain):
             output = document.in_generic_form(args.via, debuginfo=args.print_debuginfo)
         else:
             wants_text = self.destination == STDIO or self.destination.endswith(".mlir")
+            wants_text |= args.syntax_highlight
             output = document.in_users_form(
                 debuginfo=args.print_debuginfo, allow_bytecode=not wants_text
             )
