@@ -3,6 +3,7 @@ import inspect
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib import import_module
 
 import pytest
@@ -40,10 +41,20 @@ def nodes_of(path):
     return list(ast.walk(ast.parse(path.read_text())))
 
 
-def nodes_under(folder):
-    found = [node for path in (ROOT / folder).rglob("*.py") for node in nodes_of(path)]
-    assert found, f"{folder} has no source"
+def files_under(place):
+    found = [ROOT / place] if place.endswith(".py") else list((ROOT / place).rglob("*.py"))
+    assert found, f"{place} has no source"
     return found
+
+
+def nodes_under(place):
+    return [node for path in files_under(place) for node in nodes_of(path)]
+
+
+def module_name(path):
+    parts = path.relative_to(ROOT).with_suffix("").parts
+    package = next(index for index, part in enumerate(parts) if part.startswith("fma_"))
+    return ".".join(parts[package:]).removesuffix(".__init__")
 
 
 def imported_names(nodes):
@@ -56,12 +67,44 @@ def imported_names(nodes):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+def is_source(path):
+    return path.suffix == ".py" or (path / "__init__.py").exists()
+
+
 REWRITING = ("fma_passes.rewriting", "xdsl.pattern_rewriter")
 DECIDING = ("fma_passes.planning", *REWRITING)
+TOOLS = {path.stem: path for path in (ROOT / "tools/fma_tools").iterdir() if is_source(path)}
+COMMANDS = ("opt", "report", "check", "cc", "bisect")
+# What the readers of both languages build on.
+BELOW_READERS = ("document", "operand_counts")
+# All that each of these may take from the rest of tools/. None may import a pass.
+LOWER_LAYERS = {
+    "text": (),
+    **dict.fromkeys(BELOW_READERS, ("text",)),
+    "mlir": ("text", *BELOW_READERS),
+    "llvm_ir": ("text", *BELOW_READERS),
+    "numerics": ("text",),
+    "running": ("text", "numerics"),
+}
+
+
+def layering_of_tools():
+    """Each file or folder of tools/, with what it may not import. Nothing imports a command."""
+    for name, path in sorted(TOOLS.items()):
+        if name in LOWER_LAYERS:
+            above, forbidden = {*TOOLS, "transform"} - {*LOWER_LAYERS[name]}, ["fma_passes"]
+        else:
+            above, forbidden = set(COMMANDS), []
+        forbidden += (f"fma_tools.{other}" for other in above - {name})
+        yield str(path.relative_to(ROOT)), forbidden
+
+
+def is_in(name, module):
+    return f"{name}.".startswith(f"{module}.")
 
 
 @pytest.mark.parametrize(
-    ("folder", "forbidden"),
+    ("place", "forbidden"),
     [
         ("fma_dialect", ("fma_passes", "fma_tools")),
         ("passes", ("fma_tools",)),
@@ -69,13 +112,28 @@ DECIDING = ("fma_passes.planning", *REWRITING)
         ("passes/fma_passes/guards", DECIDING),
         ("passes/fma_passes/cost", DECIDING),
         ("passes/fma_passes/planning", REWRITING),
-        ("tools/fma_tools/mlir", ("fma_passes",)),
-        ("tools/fma_tools/numerics", ("fma_passes",)),
-        ("tools/fma_tools/text", ("fma_passes",)),
+        ("tools/fma_tools/text", ("fma_dialect",)),
+        *layering_of_tools(),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_imports_go_one_way(folder, forbidden):
-    assert not [name for name in imported_names(nodes_under(folder)) if name.startswith(forbidden)]
+def test_imports_go_one_way(place, forbidden):
+    names = imported_names(nodes_under(place))
+    assert not [name for name in names if any(is_in(name, module) for module in forbidden)]
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    """Imports inside functions count, and so do those for type checking."""
+    files = [path for place in ("fma_dialect", "passes", "tools") for path in files_under(place)]
+    modules = {module_name(path): path for path in files}
+    graph = {
+        module: {
+            name if name in modules else name.rpartition(".")[0]
+            for name in imported_names(nodes_of(path))
+        }
+        for module, path in modules.items()
+    }
+    TopologicalSorter(graph).prepare()  # Its error names the cycle.
 
 
 def is_private(name):
@@ -104,7 +162,7 @@ def private_names_of_xdsl(folder):
             read.update(arg.value for arg in node.args[:2] if type(getattr(arg, "value", 0)) is str)
     for name in imported_names(nodes):
         read.update(name.split(".") if name.startswith("xdsl") else ())
-    for path in (ROOT / folder).rglob("*.py"):
+    for path in files_under(folder):
         overridden |= overridden_names(path)
     read |= on_self - own_fields
     return set(filter(is_private, read - defined | overridden)) - NAMED_TUPLE_NAMES
@@ -112,14 +170,10 @@ def private_names_of_xdsl(folder):
 
 def overridden_names(path):
     """Those that a class in the file uses on itself, and one of its bases in xDSL has too."""
-    package = next(part for part in path.relative_to(ROOT).parts if part.startswith("fma_"))
-    parts = path.relative_to(ROOT).with_suffix("").parts
     found = set()
     for node in ast.parse(path.read_text()).body:
         if isinstance(node, ast.ClassDef):
-            module = import_module(
-                ".".join(parts[parts.index(package) :]).removesuffix(".__init__")
-            )
+            module = import_module(module_name(path))
             found |= member_names(node) & members_from_xdsl(getattr(module, node.name))
     return found
 
