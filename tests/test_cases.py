@@ -16,6 +16,7 @@ from fma_dialect.ir import op_name
 from fma_tools.functions import functions
 from fma_tools.mlir.reader import Reader
 from fma_tools.pipeline import parse_passes, run_passes
+from fma_tools.text.files import load
 from support import BIN, ROOT, context, llvm_tool
 
 CASES = sorted((ROOT / "tests/cases").glob("*/*.mlir"))
@@ -29,7 +30,7 @@ def test_case(path, tmp_path):
     assert lines or expectations
     if expectations:
         passes = parse_passes(re.findall(r"^// PASSES: (.*)", text, re.MULTILINE))
-        ops = functions(run_passes(passes, Reader(context()).read(str(path))).module)
+        ops = functions(run_passes(passes, Reader(context()).parse(load(str(path)))).module)
         for function, expected in expectations:
             counts = Counter(map(op_name, ops[function]))
             names = re.findall(r"(\S+)=", expected)

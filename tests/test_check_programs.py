@@ -4,7 +4,7 @@ import pytest
 
 from checking import run
 from flow_programs import flow_program
-from support import ROOT, llvm
+from support import ROOT, command, llvm
 
 ALL_FUSED = ("-p", "fuse-fma{guard=off target=generic}")
 PROGRAMS = ROOT / "tests/data/check/programs.c"
@@ -39,6 +39,14 @@ def test_tells_a_c_programmer_where_fusion_is_dangerous(compiled, level):
     assert finding["blame"]["origin"] == "<stdin>:21:64"
     assert list(finding["example"]["inputs"]) == ["q", "n", "first"]
     assert len(kernels["@ok_range_reduction"]["inputs"]) == 1
+
+
+def test_warns_of_sites_that_the_files_own_cpu_leaves_unfused(compiled):
+    path = compiled((ROOT / "examples/rank.c").read_text(), "-march=x86-64")
+    done = command("fma-check", path, "-p", "fuse-fma{guard=off}")
+    assert done.returncode == 0 and "names: 1; add target=generic" in done.stderr
+    done = command("fma-check", path, *ALL_FUSED)
+    assert (done.returncode, done.stderr) == (1, "")
 
 
 def test_tells_a_fortran_programmer_too(tmp_path):
@@ -92,3 +100,18 @@ def test_iterations_says_how_far_a_loop_is_run(tmp_path):
     status, report = run(*paths)
     assert status != 1 and report["kernels"][0]["loops_cut_at"] == 16
     assert run(*paths, "--iterations", 32)[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("const double t[2][2] = {{1, 2}, {3, 0.1}}", "3.0"),
+        ("const float t[2][2] = {{1, 2}, {0.25, 4}}", "0.25"),
+        ("const short t[2][2] = {{1, 2}, {-7, 4}}", "-7.0"),
+        ("double t[2][2] = {{1, 2}, {3, 4}}", "1.0"),
+    ],
+)
+def test_a_constant_table_is_no_input(compiled, table, expected):
+    path = compiled(f"{table}; double f(double x, int i) {{ return t[i][0] * x + 0; }}")
+    _, report = run(path, *ALL_FUSED, "--at", "1,1")
+    assert report["kernels"][0]["values"][0]["before"] == expected

@@ -76,7 +76,7 @@ DECIDING = ("fma_passes.planning", *REWRITING)
 TOOLS = {path.stem: path for path in (ROOT / "tools/fma_tools").iterdir() if is_source(path)}
 COMMANDS = ("opt", "report", "check", "cc", "bisect")
 # What the readers of both languages build on.
-BELOW_READERS = ("document", "operand_counts")
+BELOW_READERS = ("document",)
 # All that each of these may take from the rest of tools/. None may import a pass.
 LOWER_LAYERS = {
     "text": (),

@@ -14,9 +14,9 @@ from fma_passes.analysis.fingerprints import Fingerprints
 from fma_passes.analysis.handovers import Handover, handovers
 from fma_passes.analysis.loop_memory import Forwarding, forwardings
 
-# The operands through which a running sum may go.
-# No vectoriser takes a sum that so many carried values flow into. The limit keeps the search linear.
+# No vectoriser takes a sum that so many carried values flow into. This keeps the search linear.
 _MAX_SHARERS = 8
+# The operands through which a running sum may go.
 _SUMMED = {Kind.ADD: (0, 1), Kind.SUB: (0,), Kind.FMULADD: (2,), Kind.SELECT: (1, 2)}
 
 

@@ -3,14 +3,18 @@
 import argparse
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 from tqdm import tqdm
 from xdsl.ir import Operation
+from xdsl.passes import ModulePass
 
 from fma_dialect.ir import op_name
 from fma_dialect.permission import NONE, flag_set
+from fma_passes import Reason
 from fma_passes.base import FloatPass, PlannedPass
+from fma_passes.cost.targets import AUTO_TARGET
 from fma_passes.options import assumed_flags
 from fma_tools.check import survey
 from fma_tools.check.records import Record, Recorder
@@ -26,6 +30,7 @@ from fma_tools.numerics.samples import BadRange
 from fma_tools.numerics.search import Search
 from fma_tools.pipeline import parse_passes, run_passes
 from fma_tools.reading import parse, read_twice
+from fma_tools.remark_log import RemarkLog
 from fma_tools.running.program import Program, settings
 from fma_tools.text.files import load
 from fma_tools.text.printable import printable
@@ -64,8 +69,11 @@ class _FileCheck:
         else:
             before, after = (parse(reader, load(path), whole=True) for path in paths)
         apply_keep_list(after, read_keep_lists(args.keep))
-        self._documents: tuple[Document, Document] = before, run_passes(passes, after)
-        old, new = (Program(d.module, d.value_names, d.definitions()) for d in self._documents)
+        self._documents: tuple[Document, Document] = before, _rewritten(after, passes)
+        old, new = (
+            Program(d.module, d.value_names, d.definitions(), cache(d.constant_global))
+            for d in self._documents
+        )
         self._programs = old, new
         self._only_rounding = bool(passes) and all(isinstance(p, PlannedPass) for p in passes)
         assumed = (assumed_flags(each.assume) for each in passes if isinstance(each, FloatPass))
@@ -149,6 +157,18 @@ class _FileCheck:
             (old, new), self._programs, self._search, args.iterations, self._only_rounding
         )
         return check.run(args.at or (), is_same=is_same)
+
+
+def _rewritten(document: Document, passes: Sequence[ModulePass]) -> Document:
+    """Code that was compiled for plain x86-64 must not pass for safe on a CPU with an FMA."""
+    log = RemarkLog() if any(getattr(p, "target", None) == AUTO_TARGET for p in passes) else None
+    document = run_passes(passes, document, log)
+    reasons = (Reason.NO_NATIVE_FMA, Reason.SLOWER)
+    if left := [record for record in (log.records if log else ()) if record["reason"] in reasons]:
+        place = Position(*(left[0][key] for key in Position._fields))
+        message = f"sites left unfused for the CPU that the file names: {len(left)}"
+        document.warnings.append((place, f"{message}; add target=generic to check them too"))
+    return document
 
 
 def _difference_in_heads(old: Operation, new: Operation, args: argparse.Namespace) -> str | None:

@@ -10,6 +10,8 @@ from fma_tools.text.source import Position
 ATTACHMENT = re.compile(r",\s*!dbg\s*(!\d+)")
 _NODE = re.compile(r"\n(!\d+) = (?:distinct )?!DI(?:Loc|Subp|Lex|File|CompileU)\w*+\(([^\n]*+)")
 _FIELD = re.compile(rf"\b(\w++):\s*+({STRING}|!?\d{{1,12}})|{STRING}")
+_ARGUMENT = re.compile(rf"DILocalVariable\(name: ({STRING}), arg: (\d{{1,9}}), scope: (!\d+)")
+_SUBPROGRAM = re.compile(r"!dbg\s*(!\d+)")
 _UNIT = re.compile(r"!llvm\.dbg\.cu = !\{(!\d+)")
 
 
@@ -52,6 +54,19 @@ class DebugInfo:
     def _path(self, scope: str) -> str:
         directory, file = self._file(scope)
         return file if directory == self.directory else os.path.join(directory, file)
+
+    @cached_property
+    def _arguments(self) -> dict[str, dict[int, str]]:
+        found: dict[str, dict[int, str]] = {}
+        for name, number, scope in _ARGUMENT.findall(self._text):
+            found.setdefault(scope, {})[int(number)] = unquoted(name)
+        return found
+
+    def argument_names(self, header: str) -> list[str]:
+        """What the source calls the arguments of the function with this header."""
+        subprogram = _SUBPROGRAM.search(header)
+        names = self._arguments.get(subprogram[1] if subprogram else "", {})
+        return [names[number] for number in sorted(names)]
 
     def places(self, code: str) -> list[Position]:
         """Where the instruction comes from, and then each call that it was inlined through."""

@@ -6,14 +6,15 @@ from functools import cached_property
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from fma_dialect.permission import OPTIMISED
 from fma_tools.document import Document
 from fma_tools.llvm_ir.debug_info import DebugInfo
 from fma_tools.llvm_ir.function import Function, read_function
+from fma_tools.llvm_ir.literals import table_of
 from fma_tools.llvm_ir.outline import FunctionText, Outline
-from fma_tools.llvm_ir.syntax import NAME, STRING, Statement, Unfollowable
+from fma_tools.llvm_ir.syntax import NAME, STRING, Statement, Unfollowable, unquoted
 from fma_tools.llvm_ir.writer import write_module
 from fma_tools.text.files import LLVM_IR_START
 from fma_tools.text.printable import printable
@@ -100,7 +101,16 @@ class LlvmDocument(Document):
 
     @cached_property
     def value_names(self) -> Mapping[SSAValue, str]:
-        return {v: name[1:] for f in self._functions for v, name in f.spellings.items()}
+        """An argument that has only a number gets its name in the source."""
+        names = {v: name[1:] for f in self._functions for v, name in f.spellings.items()}
+        for function in self._functions:
+            arguments = function.op.regions[0].blocks[0].args
+            in_source = self.debug_info.argument_names(function.text.header)
+            # The calling convention may split a struct, or add an argument for the result.
+            if len(in_source) == len(arguments) and "sret" not in function.text.header:
+                pairs = zip(arguments, in_source, strict=True)
+                names |= {v: name for v, name in pairs if names.get(v, "").isdecimal()}
+        return names
 
     def position(self, op: Operation) -> Position:
         start, _, code = self._statement(op)
@@ -126,6 +136,14 @@ class LlvmDocument(Document):
         """Named types, globals, and the functions that could not be followed."""
         found = dict(_DEFINITION.findall("\n" + self.source.text))
         return found | {f"@{each.name}": each.body for each in self._unread}
+
+    @cached_property
+    def _globals(self) -> dict[str, str]:
+        definitions = _DEFINITION.findall("\n" + self.source.text)
+        return {unquoted(name[1:]): text for name, text in definitions if name[0] == "@"}
+
+    def constant_global(self, name: str) -> Attribute | None:
+        return table_of(self._globals.get(name, ""))
 
     def unread_functions(self) -> list[str]:
         return [each.name for each in self._unread if each.has_float_work]

@@ -23,6 +23,7 @@ from fma_dialect.ir import element_type
 from fma_dialect.permission import FAST, flag_set
 from fma_dialect.vocabulary import meaning_of_name
 from fma_dialect.vocabulary.llvm import DYNAMIC_INDEX, FLOATS
+from fma_dialect.vocabulary.operand_counts import OPERAND_COUNTS
 from fma_tools.llvm_ir.literals import AGGREGATE, POINTER, lane_texts, number_of, type_named
 from fma_tools.llvm_ir.syntax import (
     FLAG_NAMES,
@@ -34,7 +35,6 @@ from fma_tools.llvm_ir.syntax import (
     inside,
     unquoted,
 )
-from fma_tools.operand_counts import OPERAND_COUNTS
 
 Field: TypeAlias = list[str]
 

@@ -14,13 +14,14 @@ from xdsl.dialects.builtin import (
     FloatAttr,
     IntegerAttr,
     IntegerType,
+    TensorType,
     VectorType,
 )
 from xdsl.dialects.llvm import LLVMPointerType, LLVMStructType
 from xdsl.ir import Attribute
 
 from fma_dialect.ir import element_type
-from fma_tools.llvm_ir.syntax import inside
+from fma_tools.llvm_ir.syntax import fields, inside
 
 POINTER = LLVMPointerType()
 AGGREGATE = LLVMStructType.from_type_list([])
@@ -36,6 +37,7 @@ _FLOATS: dict[str, Attribute] = {
 }
 _FLOAT_NAMES = {type_: name for name, type_ in _FLOATS.items()}
 _VECTOR = re.compile(r"<\s*(vscale\s+x\s+)?([1-9]\d{0,3})\s+x\s+(\w+)\s*>")
+_INNERMOST = re.compile(r"(\w+)\s*\][\s\]]*$")
 _INTEGER_TYPE = re.compile(r"i([1-9]\d{0,3})")
 _DECIMAL = re.compile(r"[-+]?\d+\.\d*(?:[eE][-+]?\d+)?")
 _INTEGER = re.compile(r"-?\d{1,40}")
@@ -118,6 +120,31 @@ def constant_of(text: str, type_: Attribute) -> Attribute | None:
     if isinstance(element, IntegerType) and element.bitwidth > 64:
         return None
     return DenseIntOrFPElementsAttr.from_list(type_, numbers)  # type: ignore[arg-type]
+
+
+def table_of(definition: str) -> Attribute | None:
+    """The numbers of a constant global, if it is one number or an array of them."""
+    tokens = next(iter(fields(definition)), [])
+    if "constant" not in tokens[:-2]:
+        return None
+    type_, value = tokens[-2:]
+    innermost = _INNERMOST.search(type_)
+    element = type_named(innermost[1] if innermost else type_)
+    if not isinstance(element, IntegerType | AnyFloat) or element.bitwidth > 64:
+        return None
+    numbers = [number_of(text, element) for text in _element_texts(type_, value)]
+    if not numbers or any(number is None or number != number for number in numbers):
+        return None
+    return DenseIntOrFPElementsAttr.from_list(TensorType(element, [len(numbers)]), numbers)  # type: ignore[arg-type, type-var]
+
+
+def _element_texts(type_: str, value: str) -> list[str]:
+    """A row of zeros in a larger array is not spelled out, and gives a text that is no number."""
+    if not type_.startswith("[") or not value.startswith("["):
+        return [value]
+    return [
+        text for field in inside(value) if field for text in _element_texts(field[0], field[-1])
+    ]
 
 
 def constant_text(constant: Attribute) -> str:

@@ -9,9 +9,9 @@ from xdsl.ir import Attribute, Operation, TypedAttribute
 from fma_dialect import FenceOp
 from fma_dialect.ir import element_type, is_float
 from fma_dialect.vocabulary import kind_of
+from fma_dialect.vocabulary.operand_counts import OPERAND_COUNTS
 from fma_tools.mlir.shortcuts import operands_of
 from fma_tools.mlir.verbatim import VerbatimAttr
-from fma_tools.operand_counts import OPERAND_COUNTS
 
 CONSTANT = ConstantOp.name
 _UNARY_MATH = (

@@ -15,7 +15,7 @@ from fma_tools.mlir.external import DEBUGINFO, GENERIC, Tool
 from fma_tools.mlir.lexer import TOO_DEEP, Refused
 from fma_tools.mlir.parser import UNKNOWN_SYNTAX, RecordingParser
 from fma_tools.mlir.verifier import InvalidOp, make_opaque_and_verify
-from fma_tools.text.files import Bytecode, decode, load
+from fma_tools.text.files import Bytecode, decode
 from fma_tools.text.source import InputError, Position, Source, summary
 
 _ERROR_LINE = re.compile(r":(\d+):\d+: error: ")
@@ -49,9 +49,6 @@ class Reader:
     implicit_module: bool = True
     find_positions: bool = False
     """Run the tool a second time, if one is needed, to learn where each op stands in the file."""
-
-    def read(self, path: str) -> MlirDocument:
-        return self.parse(load(path))
 
     def _parse_bytecode(self, bytecode: Bytecode) -> MlirDocument:
         name, tool = bytecode.name, external.find_tool(self.via)

@@ -1,7 +1,7 @@
 """A module, with what the reader knows of it beside its ops."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -33,6 +33,7 @@ class Program:
     value_names: Mapping[SSAValue, str]
     definitions: Mapping[str, str]
     """By name, the text of resources, named types and whatever else has no op."""
+    constant_global: Callable[[str], Attribute | None]
     _arrays: dict[int, tuple[Attribute, Array | None]] = field(default_factory=dict)
 
     @cached_property
@@ -57,12 +58,15 @@ class Program:
 
     def table(self, name: str, user: Operation) -> Table | None:
         """What a global holds, if it is a constant array of one type."""
-        definition = self.symbol(name, user)
-        if definition is None or definition.get_attr_or_prop("constant") is None:
+        if (definition := self.symbol(name, user)) is None:
+            value, type_ = self.constant_global(name), None
+        elif definition.get_attr_or_prop("constant") is not None:
+            value, type_ = map(definition.get_attr_or_prop, ("initial_value", "type"))
+            value = value or definition.get_attr_or_prop("value")
+        else:
             return None
-        value = definition.get_attr_or_prop("initial_value") or definition.get_attr_or_prop("value")
-        type_ = definition.get_attr_or_prop("type") or getattr(value, "type", None)
-        scalar = type_ and scalar_type(getattr(type_, "element_type", type_))
+        type_ = type_ or getattr(value, "type", None)
+        scalar = scalar_type(getattr(type_, "element_type", type_)) if type_ else None
         numbers = self.array(value, scalar) if scalar else None
         return Table(numbers, scalar) if scalar and numbers is not None else None
 

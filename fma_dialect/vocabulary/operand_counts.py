@@ -1,6 +1,6 @@
 """How many operands each float op takes, of those whose operands and result have one type."""
 
-from fma_dialect.vocabulary import Kind
+from fma_dialect.vocabulary.kinds import Kind
 
 OPERAND_COUNTS = {
     **dict.fromkeys((Kind.NEG, Kind.ABS, Kind.SQRT, Kind.RSQRT, Kind.LOG, Kind.FENCE), 1),
