@@ -19,3 +19,7 @@ def run(*arguments):
     ):
         status = check.main()
     return status, json.loads(output.getvalue()) if output.getvalue() else errors.getvalue()
+
+
+def harm(kernel):
+    return [name for name, finding in kernel["findings"].items() if finding["harm"]]

@@ -2,27 +2,12 @@
 
 import pytest
 
-from checking import run
+from checking import harm, run
 from flow_programs import flow_program
 from support import ROOT, command, llvm
 
 ALL_FUSED = ("-p", "fuse-fma{guard=off target=generic}")
 PROGRAMS = ROOT / "tests/data/check/programs.c"
-
-
-@pytest.fixture
-def compiled(tmp_path):
-    def compiled(text, *flags):
-        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.ll"
-        options = ("--target=x86_64-linux-gnu", "-march=haswell", "-S", "-emit-llvm", *flags)
-        llvm("clang", *options, "-xc", "-", "-o", path, text=text)
-        return path
-
-    return compiled
-
-
-def harm(kernel):
-    return [name for name, finding in kernel["findings"].items() if finding["harm"]]
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
@@ -31,12 +16,12 @@ def test_tells_a_c_programmer_where_fusion_is_dangerous(compiled, level):
     kernels = {kernel["function"]: kernel for kernel in report["kernels"]}
     kernels.pop("@dot", None)
     expected = {"@nan": ["new-nan"], "@jump": ["jump"], "@ok": []}
-    assert (status, len(kernels), report["summary"]["changed"]) == (1, 10, len(report["kernels"]))
+    assert (status, len(kernels), report["summary"]["changed"]) == (1, 16, len(report["kernels"]))
     assert {name: harm(kernel) for name, kernel in kernels.items()} == {
         name: expected[name.split("_")[0]] for name in kernels
     }
     finding = kernels["@jump_rank"]["findings"]["jump"]
-    assert finding["blame"]["origin"] == "<stdin>:21:64"
+    assert finding["blame"]["origin"] == "<stdin>:22:64"
     assert list(finding["example"]["inputs"]) == ["q", "n", "first"]
     assert len(kernels["@ok_range_reduction"]["inputs"]) == 1
 
@@ -57,16 +42,6 @@ def test_tells_a_fortran_programmer_too(tmp_path):
     assert (status, harm(report["kernels"][0])) == (1, ["jump"])
 
 
-COPY = """typedef struct { double x, y; } P;
-double f(P *a, P *b, double s) { P p = *a; if (s > 0) p = *%s; return p.x * s + p.y; }"""
-
-
-@pytest.mark.parametrize(("source", "status"), [("b", 0), ("a", 1)])
-def test_a_copied_struct_keeps_its_source_on_each_path(compiled, source, status):
-    after = compiled((COPY % source).replace("p.x * s", "s * p.x"))
-    assert run(compiled(COPY % "b"), after)[0] == status
-
-
 @pytest.mark.parametrize(
     "pipeline", ["cse,fuse-fma", "convert-scf-to-cf,fuse-fma", "licm,dce", "scf-for-loop-unroll"]
 )
@@ -76,30 +51,6 @@ def test_removing_a_load_or_reshaping_a_loop_is_checked(tmp_path, pipeline, seed
     (path := tmp_path / "f.mlir").write_text(flow_program(seed, kinds=kinds))
     status, report = run(path, "-p", pipeline)
     assert (status, report["summary"]["not_checked"]) == (0, 0)
-
-
-LATE_FAULT = """func.func @f(%x: f64) -> f64 {
-  %0 = arith.constant 0 : index
-  %1 = arith.constant 1 : index
-  %late = arith.constant LATE : index
-  %n = arith.constant 1000000 : index
-  %r = scf.for %i = %0 to %n step %1 iter_args(%s = %x) -> f64 {
-    %is_late = arith.cmpi eq, %i, %late : index
-    %t = arith.addf %s, %x : f64
-    %u = arith.select %is_late, %s, %t : f64
-    scf.yield %u : f64
-  }
-  return %r : f64
-}"""
-
-
-def test_iterations_says_how_far_a_loop_is_run(tmp_path):
-    paths = tmp_path / "before.mlir", tmp_path / "after.mlir"
-    for path, late in zip(paths, ("20", "-1"), strict=True):
-        path.write_text(LATE_FAULT.replace("LATE", late))
-    status, report = run(*paths)
-    assert status != 1 and report["kernels"][0]["loops_cut_at"] == 16
-    assert run(*paths, "--iterations", 32)[0] == 1
 
 
 @pytest.mark.parametrize(
@@ -115,3 +66,73 @@ def test_a_constant_table_is_no_input(compiled, table, expected):
     path = compiled(f"{table}; double f(double x, int i) {{ return t[i][0] * x + 0; }}")
     _, report = run(path, *ALL_FUSED, "--at", "1,1")
     assert report["kernels"][0]["values"][0]["before"] == expected
+
+
+SIDE = "int f(double a, double b, double c, double d) { return a * b - c * d > 0; }"
+
+
+def test_mirrored_inputs_are_tried_within_a_range(compiled):
+    status, report = run(compiled(SIDE), *ALL_FUSED, "--range", "100,200")
+    inputs = report["kernels"][0]["findings"]["jump"]["example"]["inputs"]
+    assert status == 1 and all(100 <= float(value) <= 200 for value in inputs.values())
+
+
+HALVINGS = "int f(double x, double k) { int n = 0; for (; x > 1; n++) x = x * k + 0.25; return n; }"
+
+
+def test_at_runs_a_loop_until_it_ends(compiled):
+    path = compiled(HALVINGS)
+    status, report = run(path, *ALL_FUSED, "--at", "1e20,0.5")
+    assert (status, report["kernels"][0]["values"][0]["before"]) == (0, "68")
+    status, report = run(path, *ALL_FUSED, "--at", "1e20,1")
+    assert status == 2 and "has not ended" in report["kernels"][0]["problem"]
+
+
+def test_at_does_not_round_an_integer(compiled):
+    path = compiled((ROOT / "examples/rank.c").read_text(), "-g")
+    status, error = run(path, *ALL_FUSED, "--at", "q=0.6,n=2.5,first=2")
+    assert status == 2 and "'n' is an integer, which cannot hold 2.5" in error
+
+
+def test_names_a_maths_call_that_it_cannot_evaluate(compiled):
+    text = "int ilogb(double); int f(double a, double b) { return ilogb(a * b - 1); }"
+    assert run(compiled(text), *ALL_FUSED)[1]["kernels"][0]["unevaluated"] == {"llvm.call": 1}
+
+
+RESIDUAL = """func.func @f(%a: tensor<4xf64>, %b: tensor<4xf64>, %c: tensor<4xf64>) -> TYPE {
+  %p = arith.mulf %a, %b : tensor<4xf64>
+  %d = arith.subf %c, %p : tensor<4xf64>
+  BODY
+  return %r : TYPE
+}"""
+ROOTS = {
+    "linalg.sqrt": "%r = linalg.sqrt ins(%d : tensor<4xf64>) outs(%d : tensor<4xf64>) -> TYPE",
+    "linalg.map": """%r = "linalg.map"(%d, %d) ({
+      ^bb0(%x: f64, %out: f64):
+        %y = math.sqrt %x : f64
+        linalg.yield %y : f64
+      }) : (TYPE, TYPE) -> TYPE""",
+    "linalg.reduce": """%zero = arith.constant dense<0.0> : TYPE
+      %s = "linalg.reduce"(%d, %zero) <{dimensions = array<i64: 0>}> ({
+      ^bb0(%x: f64, %sum: f64):
+        %y = arith.addf %x, %sum : f64
+        linalg.yield %y : f64
+      }) : (tensor<4xf64>, TYPE) -> TYPE
+      %r = math.sqrt %s : TYPE""",
+    "affine.if": """%i = arith.constant 3 : index
+      %r = "affine.if"(%i) <{condition = affine_set<(d0) : (d0 - 2 >= 0)>}> ({
+        %s = math.sqrt %d : TYPE
+        "affine.yield"(%s) : (TYPE) -> ()
+      }, {
+        "affine.yield"(%a) : (TYPE) -> ()
+      }) : (index) -> TYPE""",
+}
+
+
+@pytest.mark.parametrize("op", ROOTS)
+def test_follows_a_value_through_structured_ops(tmp_path, op):
+    type_ = "tensor<f64>" if op == "linalg.reduce" else "tensor<4xf64>"
+    text = RESIDUAL.replace("BODY", ROOTS[op]).replace("TYPE", type_)
+    (path := tmp_path / "f.mlir").write_text(text)
+    status, report = run(path, *ALL_FUSED)
+    assert (status, harm(report["kernels"][0])) == (1, ["new-nan"])

@@ -1,5 +1,6 @@
 // Each function's name starts with what fusing it does.
 double sqrt(double), floor(double), round(double), acos(double), exp2(double);
+double fmod(double, double), copysign(double, double);
 typedef struct { double x, y, z; } Vector;
 
 static double dot(Vector a, Vector b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
@@ -54,3 +55,34 @@ void ok_axpy(int n, double a, const double *x, double *y) {
   for (int i = 0; i < n; i++)
     y[i] += a * x[i];
 }
+
+void ok_sparse_product(int n, const int *start, const int *column, const double *a,
+                       const double *x, double *restrict y) {
+  for (int i = 0; i < n; i++) {
+    double sum = 0;
+    for (int j = start[i]; j < start[i + 1]; j++)
+      sum += a[j] * x[column[j]];
+    y[i] = sum;
+  }
+}
+
+// These two go wrong only in an iteration past the usual limit.
+double nan_deviation_of_twenty(const double *x) {
+  double sum = 0, squares = 0;
+  for (int i = 0; i < 20; i++) {
+    sum += x[i];
+    squares += x[i] * x[i];
+  }
+  return sqrt(squares / 20 - (sum / 20) * (sum / 20));
+}
+
+void nan_end_of_ramp(double *y) {
+  for (int i = 0; i <= 100; i++)
+    y[i] = sqrt(1 - i * 0.01);
+}
+
+double jump_phase(double t, double rate, double shift) { return fmod(t * rate + shift, 1); }
+
+double jump_sign(double a, double b, double c) { return copysign(1, a * b - c); }
+
+int jump_sign_bit(double a, double b, double c) { return __builtin_signbit(a * b - c); }

@@ -17,8 +17,10 @@ from fma_passes.base import FloatPass, PlannedPass
 from fma_passes.cost.targets import AUTO_TARGET
 from fma_passes.options import assumed_flags
 from fma_tools.check import survey
+from fma_tools.check.points import run_points
 from fma_tools.check.records import Record, Recorder
-from fma_tools.check.verdicts import FunctionCheck, Verdict
+from fma_tools.check.runs import Runs
+from fma_tools.check.verdicts import SIZES, FunctionCheck, Verdict
 from fma_tools.corpus import refuse_folder
 from fma_tools.document import Document
 from fma_tools.functions import TOP_LEVEL, functions
@@ -26,7 +28,7 @@ from fma_tools.keep_list import read_keep_lists
 from fma_tools.keeping import apply_keep_list
 from fma_tools.mlir.reader import Reader, full_context
 from fma_tools.numerics.formats import Array
-from fma_tools.numerics.samples import BadRange
+from fma_tools.numerics.samples import BadValue
 from fma_tools.numerics.search import Search
 from fma_tools.pipeline import parse_passes, run_passes
 from fma_tools.reading import parse, read_twice
@@ -54,7 +56,7 @@ def check_file(paths: Sequence[str], args: argparse.Namespace, *, progress: bool
         refuse_folder(paths[0])
         with np.errstate(all="ignore"):
             return _FileCheck(paths, args).run(progress)
-    except BadRange as error:
+    except BadValue as error:
         return FileResult(error=str(InputError.at(Position(paths[0]), printable(str(error)))))
     except InputError as error:
         return FileResult(error=str(error))
@@ -156,7 +158,17 @@ class _FileCheck:
         check = FunctionCheck(
             (old, new), self._programs, self._search, args.iterations, self._only_rounding
         )
-        return check.run(args.at or (), is_same=is_same)
+        with check.noting_problems():
+            if args.at:
+                run_points(check, args.at)
+            elif is_same:
+                check.pair(check.sizes(SIZES[0]))
+            else:
+                Runs(check).run()
+        # The same code needs no checking. It was run only for its inputs' names, or its values.
+        if is_same and not check.verdict.takes_points:
+            check.verdict.problem = None
+        return check.verdict
 
 
 def _rewritten(document: Document, passes: Sequence[ModulePass]) -> Document:

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 
+from fma_tools.check.verdicts import ITERATIONS
 from fma_tools.command import (
     add_keep_argument,
     add_pipeline_arguments,
@@ -14,7 +15,7 @@ from fma_tools.command import (
 )
 
 FAILURES = ("new-nan", "new-inf", "jump", "sign-flip", "lost-zero", "less-accurate", "change")
-MAX_SAMPLES = 10_000_000
+MAX_SAMPLES, MAX_ITERATIONS = 10_000_000, 1024
 _NUMBERS_FOLLOW = ("--range", "--at")
 _STARTS_WITH_NUMBER = re.compile(r"[-+]?(\d|\.\d|inf\b|nan\b)(?!.*\.(mlir|ll|ttir|fir)$)")
 _COMMA_OUTSIDE_LANE = re.compile(r",(?![\d,]*\])")
@@ -36,7 +37,7 @@ def _range(text: str) -> tuple[str | None, tuple[float, float]]:
     name, value = _named(text)
     bounds = [_number(part) for part in re.split("[,:]", value)]
     if len(bounds) != 2 or not all(map(math.isfinite, bounds)) or bounds[0] > bounds[1]:
-        raise argparse.ArgumentTypeError(f"expected LOW,HIGH with LOW <= HIGH, not {text!r}")
+        raise argparse.ArgumentTypeError(f"expected finite LOW,HIGH with LOW <= HIGH, not {text!r}")
     return name, (bounds[0], bounds[1])
 
 
@@ -81,9 +82,9 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--iterations",
         type=positive_integer,
-        default=16,
+        default=ITERATIONS,
         metavar="N",
-        help="of each loop, at most (default: 16)",
+        help="where a long loop is cut short (default: %(default)s)",
     )
     add("--seed", type=int, default=0, help="(default: 0)")
     add(
@@ -122,6 +123,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--keep needs -p")
     if args.samples > MAX_SAMPLES or args.seed < 0:
         parser.error(f"--samples is at most {MAX_SAMPLES}, and --seed is not negative")
+    if args.iterations > MAX_ITERATIONS:
+        parser.error(f"--iterations is at most {MAX_ITERATIONS}")
     if args.max_ulp is not None and not args.max_ulp >= 0:
         parser.error("--max-ulp must be 0 or more")
     if args.plot and not args.plot.lower().endswith((".png", ".svg", ".pdf")):

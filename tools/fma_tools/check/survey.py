@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr
 from xdsl.ir import Block, Operation, SSAValue
 
 from fma_dialect.ir import is_float, is_float_data, op_name, walk
@@ -53,7 +54,7 @@ def computes(op: Operation) -> bool:
 
 
 def unevaluated(ops: Iterable[Operation], program: Program) -> Counter[str]:
-    """The ops that make floats from floats in a way that is not known."""
+    """The ops that compute on floats in a way that is not known."""
 
     def is_unknown(op: Operation) -> bool:
         if kind_of(op) is Kind.CALL and not is_lanewise(op):
@@ -61,10 +62,23 @@ def unevaluated(ops: Iterable[Operation], program: Program) -> Counter[str]:
         is_passive = kind_of(op) in (Kind.REARRANGE, Kind.ASSEMBLE, Kind.ELEMENTWISE)
         return not computes(op) if is_lanewise(op) else handler_for(op) is None and not is_passive
 
-    floats = (
-        op for op in ops if any(map(is_float, op.operands)) and any(map(is_float, op.results))
-    )
+    def gives_numbers(op: Operation) -> bool:
+        is_used_call = kind_of(op) is Kind.CALL and any(result.uses for result in op.results)
+        return is_used_call or any(map(is_float, op.results))
+
+    floats = (op for op in ops if any(map(is_float, op.operands)) and gives_numbers(op))
     return Counter(op_name(op) for op in floats if is_unknown(op))
+
+
+def constants(ops: Iterable[Operation]) -> Counter[tuple[Hashable, int | float]]:
+    """Each scalar constant, with what the op that reads it does."""
+    found: Counter[tuple[Hashable, int | float]] = Counter()
+    for op in ops:
+        definers = filter(None, (defined_by(value, Kind.CONSTANT) for value in op.operands))
+        for value in (definer.get_attr_or_prop("value") for definer in definers):
+            if isinstance(value, IntegerAttr | FloatAttr) and value.value.data == value.value.data:
+                found[(op_name(op), op.get_attr_or_prop("predicate")), value.value.data] += 1
+    return found
 
 
 def work_of(ops: Iterable[Operation]) -> Counter[Hashable]:

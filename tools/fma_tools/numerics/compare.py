@@ -47,8 +47,7 @@ class _Batch:
     def __init__(self, comparer: Comparer, samples: Samples) -> None:
         self._comparer, self._samples = comparer, samples
         self._kernel, self._comparison = comparer.kernel, comparer.comparison
-        pairs = comparer.jumps.pairs
-        nodes = [*self._kernel.roots, *pairs, *pairs.values()]
+        nodes = [*self._kernel.roots, *comparer.jumps.needed_nodes]
         self._results = dict(zip(nodes, evaluate(nodes, samples.values, Rounded()), strict=True))
         self._changed = [each for each in self._kernel.outputs if each.before is not each.after]
         self._is_given = samples.origin is Origin.GIVEN

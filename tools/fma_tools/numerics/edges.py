@@ -1,6 +1,6 @@
-"""Searching for inputs that put the operand of a root or a logarithm at the edge of its domain."""
+"""Searching for inputs at the edge of a root's or a logarithm's domain, or at a threshold."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -23,22 +23,32 @@ _SECANT_STEPS = 48
 _NEIGHBOURS = (0, -1, 1, -2, 2)
 
 
-def edge_targets(kernel: Kernel) -> list[tuple[Node, int]]:
-    """The operands that the rewrite changed, each with an edge."""
-    kept = set(cone(output.after for output in kernel.outputs))
+def edge_targets(kernel: Kernel) -> list[tuple[Node, float]]:
+    """The operands that the rewrite changed, each with an edge, and one side's own thresholds."""
+    rewritten = cone(output.after for output in kernel.outputs)
+    kept = set(rewritten)
     partial = (node for node in kernel.original_nodes if node.kind in _EDGES and node not in kept)
     # Copies of one op, as in a loop, come after the first of each.
     copies: dict[object, int] = {}
-    ranked: list[tuple[int, Node, int]] = []
+    ranked: list[tuple[int, Node, float]] = []
     for node in partial:
         copies[node.op] = copies.get(node.op, 0) + 1
         ranked += ((copies[node.op], node.operands[0], edge) for edge in _EDGES[node.kind])
     ranked.sort(key=lambda each: each[0])
-    return [(operand, edge) for _, operand, edge in ranked if operand not in kept]
+    changed = [(operand, edge) for _, operand, edge in ranked if operand not in kept]
+    old, new = _thresholds(kernel.original_nodes), _thresholds(rewritten)
+    return [(old.get(edge) or new[edge], edge) for edge in sorted(old.keys() ^ new)] + changed
+
+
+def _thresholds(nodes: Iterable[Node]) -> dict[float, Node]:
+    """Each constant that is compared with, and the first value that is."""
+    pairs = (node.operands[::step] for node in nodes if node.kind == "cmpf" for step in (1, -1))
+    found = [(k.float, value) for value, k in pairs if k.float is not None and np.isfinite(k.float)]
+    return dict(reversed(found))
 
 
 def at_edges(
-    targets: list[tuple[Node, int]],
+    targets: list[tuple[Node, float]],
     starts: Samples,
     rng: np.random.Generator,
     bounds: Mapping[Node, Bounds],
@@ -52,7 +62,7 @@ class _Search:
 
     def __init__(
         self,
-        targets: list[tuple[Node, int]],
+        targets: list[tuple[Node, float]],
         starts: Samples,
         rng: np.random.Generator,
         bounds: Mapping[Node, Bounds],

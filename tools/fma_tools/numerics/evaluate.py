@@ -10,7 +10,7 @@ from fma_tools.numerics.arithmetic import MPFR_OPS, Arithmetic
 from fma_tools.numerics.formats import FORMATS, Array, Format, Scalar
 from fma_tools.numerics.graph import INPUT, LOOKUP, Node, cone
 
-_CLASSES = ("isnan", "isinf", "isfinite", "isnormal")
+_CLASSES = ("isnan", "isinf", "isfinite", "isnormal", "signbit")
 _FLOAT_TO_INTEGER = ("fptosi", "fptoui", "fptosi_sat", "fptoui_sat")
 _INTEGER_TO_FLOAT = ("sitofp", "uitofp")
 _FLOAT_TO_FLOAT = ("extf", "truncf")

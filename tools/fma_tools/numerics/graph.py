@@ -14,7 +14,7 @@ LOOKUP = "lookup"
 WHOLE_NUMBER_OPS = frozenset(
     {"floor", "ceil", "trunc", "round", "roundeven", "fptosi", "fptoui", "fptosi_sat", "fptoui_sat"}
 )
-DECISIONS = WHOLE_NUMBER_OPS | {"cmpf"}
+DECISIONS = WHOLE_NUMBER_OPS | {"cmpf", "signbit", "remf"}
 """The kinds whose result jumps where their operands barely move."""
 
 

@@ -47,15 +47,23 @@ class Jumps:
         originals = {keys[node]: node for node in reversed(decisions) if node in old}
         return {n: originals[keys[n]] for n in decisions if n not in old and keys[n] in originals}
 
+    @property
+    def needed_nodes(self) -> list[Node]:
+        divisors = (new.operands[1] for new in self.pairs if new.kind == "remf")
+        return [*self.pairs, *self.pairs.values(), *divisors]
+
     def rows_by_output(
         self, samples: Samples, results: Mapping[Node, Array]
     ) -> dict[Output, Array]:
-        """`results` has both sides of each output and of each pair."""
-        flips = {new: _differ(results[new], results[old]) for new, old in self.pairs.items()}
+        """`results` has both sides of each output, and the `needed_nodes`."""
+        flips = {new: _flips(new, old, results) for new, old in self.pairs.items()}
         rows = np.flatnonzero(np.any([np.zeros(len(samples), bool), *flips.values()], axis=0))
         outputs = [output for output in self._kernel.outputs if output.before is not output.after]
         afters = [output.after for output in outputs]
-        held = {new: results[old][rows] for new, old in self.pairs.items()}
+        held = {
+            new: np.where(flips[new], results[old], results[new])[rows]
+            for new, old in self.pairs.items()
+        }
         steady = evaluate(afters, samples.pick(rows) | held, Rounded()) if len(rows) else []
         found = {}
         for position, output in enumerate(outputs):
@@ -78,7 +86,7 @@ class Jumps:
 
     def _decides(self, output: Output) -> bool:
         """An integer that only holds a float's bits does not."""
-        return any(node.kind in DECISIONS for node in cone([output.after]))
+        return any(node.kind in DECISIONS or _tests_bits(node) for node in cone([output.after]))
 
     @cached_property
     def _usual_sizes(self) -> dict[Node, float]:
@@ -99,13 +107,26 @@ class Jumps:
             pending += fresh
         found = np.zeros(count, bool)
         for decision, rows in flips.items():
-            if decision in read and any(
-                n.kind == INPUT and n not in read for n in cone([decision])
-            ):
+            unread = (n for n in cone([decision]) if n.kind == INPUT and n not in read)
+            # A remainder is itself what is left past the decision.
+            if decision in read and decision.kind != "remf" and any(unread):
                 found |= rows
         return found
 
 
-def _differ(first: Array, second: Array) -> Array:
-    differ: Array = (first != second) & ((first == first) | (second == second))
-    return differ
+def _flips(new: Node, old: Node, results: Mapping[Node, Array]) -> Array:
+    first, second = results[new], results[old]
+    if new.kind == "remf":
+        return np.asarray(np.abs(first - second) > np.abs(results[new.operands[1]]) / 2)
+    return np.asarray((first != second) & ((first == first) | (second == second)))
+
+
+def _tests_bits(node: Node) -> bool:
+    """Whether it compares a float's bits, or takes its sign or exponent, as C's `signbit` does."""
+    if not node.operands or node.operands[0].kind != "bitcast":
+        return False
+    source, shift = node.operands[0].operands[0].type, node.operands[-1].integer
+    if not isinstance(source, Format):
+        return False
+    is_shift = node.kind in ("shrui", "shrsi") and (shift or 0) >= source.precision - 1
+    return is_shift or node.kind == "cmpi"

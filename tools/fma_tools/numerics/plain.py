@@ -33,13 +33,13 @@ def plain(
     table[:, :2] = [0, 1][:count]
     constants = _constants(kernel)
     takes_constants = (rng.random(count) < 0.25) & (np.arange(count) >= 2)
-    values = {}
+    values, salt = {}, rng.random(count)
     for node, column in zip(nodes, table, strict=True):
         if len(constants):
             is_taken = takes_constants & (rng.random(count) < max(0.5, 1.5 / len(nodes)) * 0.8)
             column = np.where(is_taken, _near(rng.choice(constants, count), node, rng), column)
         if node in bounds:
-            inside = _short_numbers_within(bounds[node], node, np.abs(column), rng)
+            inside = _short_numbers_within(bounds[node], node, column, salt)
             column = np.where(is_within(_held(column, node), bounds[node]), column, inside)
         values[node] = _held(column, node)
     return Samples(values, Origin.PLAIN)
@@ -81,16 +81,15 @@ def _near(constants: Array, node: Node, rng: np.random.Generator) -> Array:
     return near
 
 
-def _short_numbers_within(
-    bounds: Bounds, node: Node, magnitudes: Array, rng: np.random.Generator
-) -> Array:
+def _short_numbers_within(bounds: Bounds, node: Node, column: Array, salt: Array) -> Array:
+    """Equal numbers in one row give equal ones, so that mirrored inputs stay mirrored."""
     low, high = bounds
     if high == np.inf:
-        return magnitudes
-    share = rng.random(len(magnitudes))
+        return np.asarray(np.abs(column))
+    share = np.nan_to_num((column * np.pi * 1000 + salt) % 1)
     values = low * (1 - share) + high * share
     if not node.is_float:
         return np.clip(np.rint(values), np.ceil(low), np.floor(high))
-    places = rng.integers(0, 3, len(values)) - np.floor(np.log10(high / 2 - low / 2 or 1))
+    places = np.floor(salt * 1000) % 4 - np.floor(np.log10(high / 2 - low / 2 or 1))
     scale = 10.0 ** np.clip(places, -300, 300)
     return np.asarray(np.clip(np.rint(values * scale) / scale, low, high))

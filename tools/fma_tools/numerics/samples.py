@@ -40,7 +40,7 @@ class Samples:
         return {node: values[rows] for node, values in self.values.items()}
 
 
-class BadRange(Exception):
+class BadValue(Exception):
     """Its text says why."""
 
 
@@ -61,7 +61,7 @@ def check_range(name: str, type_: Scalar, bounds: Bounds, *, may_stick_out: bool
         fits = fits and np.ceil(low) <= high
     if not fits:
         kind = type_.name if isinstance(type_, Format) else f"i{type_}"
-        raise BadRange(f"input '{name}' is {kind}, which cannot hold the range {low:g},{high:g}")
+        raise BadValue(f"input '{name}' is {kind}, which cannot hold the range {low:g},{high:g}")
 
 
 def bounds_of(kernel: Kernel, ranges: Ranges) -> dict[Node, Bounds]:

@@ -96,6 +96,11 @@ def _applied(
         # Until a pass settles it, it is taken to round twice.
         product = graph.node("mulf", type_, nodes[:2], None, op)
         return graph.node("addf", type_, (product, nodes[2]), None, op)
+    if function == "copysign":
+        # The sign is a decision, at which the result jumps.
+        size = graph.node("absf", type_, nodes[:1], None, op)
+        negated = graph.node("negf", type_, (size,), None, op)
+        return graph.select(graph.node("signbit", 1, nodes[1:], None, op), negated, size)
     if function in _TO_WHOLE:
         nodes = [graph.node(_TO_WHOLE[function], nodes[0].type, nodes, None, op)]
         function = "fptosi"

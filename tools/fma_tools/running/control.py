@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from operator import eq, ge, le
 
-from xdsl.dialects.builtin import AffineMapAttr, IntegerAttr
+from xdsl.dialects.builtin import AffineMapAttr, AffineSetAttr, IntegerAttr
 from xdsl.ir import Operation, Region
+from xdsl.ir.affine import AffineConstraintKind
 
 from fma_dialect.vocabulary import computation_of
 from fma_tools.numerics.graph import Node
@@ -14,6 +16,7 @@ from fma_tools.running.state import Arrival, NeverReturns, joined
 from fma_tools.running.values import Unsupported, Value, expect
 
 _LESS, _AT_MOST, _AT_LEAST = 2, 3, 5
+_RELATIONS = {AffineConstraintKind.ge: ge, AffineConstraintKind.le: le, AffineConstraintKind.eq: eq}
 
 
 def _join(machine: Machine, arrivals: Sequence[Arrival]) -> Sequence[Value]:
@@ -40,6 +43,17 @@ def branch(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[V
     return _join(machine, arrivals)
 
 
+def affine_branch(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
+    condition = expect(AffineSetAttr, op.get_attr_or_prop("condition")).data
+    numbers = list(map(machine.number, operands))
+    given = numbers[: condition.num_dims], numbers[condition.num_dims :]
+    holds = all(
+        _RELATIONS[each.kind](each.lhs.eval(*given), each.rhs.eval(*given))
+        for each in condition.constraints
+    )
+    return _run(machine, op.regions[0 if holds else 1])
+
+
 def is_cut(machine: Machine, condition: Node, iterations: int, distance: Hashable) -> bool:
     """Whether a loop must end here, whatever its condition says."""
     is_counted = condition.integer is not None
@@ -47,6 +61,7 @@ def is_cut(machine: Machine, condition: Node, iterations: int, distance: Hashabl
     if iterations < (limits.counted_iterations if is_counted else limits.iterations):
         return False
     machine.cuts.add(distance if is_counted else "depends on an input")
+    machine.paths_cut += () if is_counted else machine.state.paths
     return True
 
 

@@ -15,7 +15,7 @@ from fma_tools.numerics.formats import Array
 from fma_tools.numerics.graph import Node
 from fma_tools.running.memory import Memory
 from fma_tools.running.program import Program, settings
-from fma_tools.running.state import State, is_taken
+from fma_tools.running.state import Path, State, is_taken
 from fma_tools.running.values import (
     Aggregate,
     Choice,
@@ -75,6 +75,8 @@ class Machine:
     evaluated: set[Operation] = field(default_factory=set)
     cuts: set[Hashable] = field(default_factory=set)
     """For each loop that was cut short, how far it was from its end."""
+    paths_cut: list[Path] = field(default_factory=list)
+    """Those on which a loop whose end depends on a float was cut short."""
     arrays: dict[int, tuple[Index, Array]] = field(default_factory=dict)
     """The constants whose elements differ, with their shapes."""
     notable_lanes: set[tuple[Index, Index]] = field(default_factory=set)

@@ -11,6 +11,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from fma_dialect.ir import op_name
+from fma_dialect.vocabulary import Kind, kind_of
 from fma_tools.numerics.graph import INPUT, POISON, Node
 from fma_tools.numerics.kernel import Input, Kernel, Output
 from fma_tools.running.branches import run_region
@@ -78,6 +79,8 @@ class _Pairer:
             lanes, self._lanes = self._lanes, []
             for number, each in enumerate(lanes):
                 self._add_lanes(*each, notable, share=len(lanes) - number)
+        if _order_of_calls(before) != _order_of_calls(after):
+            raise NotComparable("calls outside the module come in another order on each side")
         result = self._result
         is_partial = result.lanes_left_out or before.cuts or after.cuts
         result.has_unseen_constants = bool(differing and is_partial)
@@ -225,6 +228,17 @@ class _Pairer:
             return each._replace(name=each.family) if is_alone else each
 
         return {node: shown(each) for node, each in inputs}
+
+
+def _order_of_calls(machine: Machine) -> list[Hashable]:
+    """Of those that always run, and are made for their effects alone."""
+    return [
+        key
+        for key, event in machine.events.items()
+        if kind_of(event.op) is Kind.CALL
+        and event.happens.integer
+        and not any(result.uses for result in event.op.results)
+    ]
 
 
 def _form(old: Node, new: Node) -> Hashable:

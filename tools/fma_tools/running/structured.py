@@ -11,6 +11,7 @@ from xdsl.ir.affine import AffineDimExpr, AffineMap
 
 from fma_dialect.ir import walk
 from fma_dialect.vocabulary import computation_of
+from fma_tools.numerics.evaluate import OPERAND_COUNTS
 from fma_tools.numerics.formats import Format
 from fma_tools.numerics.graph import Node
 from fma_tools.running.accesses import indexed
@@ -36,11 +37,53 @@ CONTRACTIONS = {
     "matmul": "mk,kn,mn",
     "batch_matmul": "bmk,bkn,bmn",
 }
+ELEMENTWISE = {
+    **{name: f"{name}f" for name in ("add", "sub", "mul", "div", "abs")},
+    **{name: f"{name}imumf" for name in ("max", "min")},
+    **{name: name for name in ("negf", "sqrt", "rsqrt", "exp", "log", "tanh", "erf", "powf")},
+    **{name: name for name in ("floor", "ceil", "round")},
+}
 
 
 def generic(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    maps, region = _indexing_maps(op), op.regions[0]
-    inside = list(walk(op))[1:]
+    return _run_region_nest(machine, op, operands, _indexing_maps(op))
+
+
+def map_elements(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
+    return _run_region_nest(machine, op, operands, _identity_maps(operands))
+
+
+def reduce(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
+    whole, reduced = _identity_maps(operands)[0], machine.static_list(op, "dimensions")
+    kept = tuple(AffineDimExpr(axis) for axis in range(whole.num_dims) if axis not in reduced)
+    count = len(operands) // 2
+    maps = [whole] * count + [AffineMap(whole.num_dims, 0, kept)] * count
+    return _run_region_nest(machine, op, operands, maps)
+
+
+def named_elementwise(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
+    """By its name, since xDSL makes up the body of one in custom syntax."""
+    function, types = ELEMENTWISE[computation_of(op).function], set(map(_element_type, op.operands))
+    if len(types) != 1 or not isinstance(type_ := types.pop(), Format):
+        raise Unsupported
+    if len(operands) != OPERAND_COUNTS[function] + 1:
+        raise Unsupported
+
+    def body(point: Index, arguments: list[Value]) -> Sequence[Value]:
+        nodes = [expect(Node, each) for each in arguments[:-1]]
+        return [machine.graph.node(function, type_, nodes, None, op)]
+
+    return _run_nest(machine, op, operands, _identity_maps(operands), 1, body)
+
+
+def _identity_maps(operands: Sequence[Value]) -> list[AffineMap]:
+    return [AffineMap.identity(len(getattr(operands[0], "shape", ())))] * len(operands)
+
+
+def _run_region_nest(
+    machine: Machine, op: Operation, operands: list[Value], maps: Sequence[AffineMap]
+) -> Sequence[Value]:
+    region, inside = op.regions[0], list(walk(op))[1:]
     # The body runs later, when a loop around it may have given its values new contents.
     own = {v for each in inside for v in each.results}.union(region.block.args)
     used = (v for each in inside for v in each.operands if v not in own)
@@ -52,7 +95,8 @@ def generic(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[
         outer = machine.values, machine.point
         machine.values, machine.point = dict(captured), point
         try:
-            return machine.run_region(machine, region, arguments)
+            # Before MLIR 22, the body of a `linalg.map` has no argument for its output.
+            return machine.run_region(machine, region, arguments[: len(region.block.args)])
         finally:
             machine.values, machine.point = outer
 

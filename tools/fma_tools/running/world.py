@@ -44,6 +44,10 @@ class Sizes:
     is_crowded: bool = False
     """Whether addresses are all alike, though the contents are apart. That reaches the fallback
     of a vectorised loop."""
+    growth: int = 1
+    """From one element of an integer array to the next, as in the row starts of a sparse matrix."""
+    is_uneven: bool = False
+    """Whether each axis of an array is longer than the one before."""
     fixed: dict[Hashable, int] = field(default_factory=dict)
     """By family, which is an argument, a buffer or an op's result: how much more it gets."""
     matters: bool = False
@@ -75,7 +79,9 @@ class World:
         sizes = self.sizes
         if isinstance(type_, int) and type_ > 1:  # noqa: SIM102
             if family in sizes.fixed or len(sizes.fixed) > _MAX_RESTARTS:
-                more = sizes.fixed.get(family, 0) + min(sum(index or ()), _MAX_GROWTH)
+                more = (
+                    sizes.fixed.get(family, 0) + min(sum(index or ()), _MAX_GROWTH) * sizes.growth
+                )
                 number = sizes.adjust(name, sizes.size and sizes.size + more)
                 self.fixed_inputs[described] = number
                 return self.graph.constant(number, type_)
@@ -99,6 +105,10 @@ class World:
     def shape(self, type_: Attribute) -> Index:
         if (shape := shape_of(type_, max(self.sizes.size, 1))) != shape_of(type_, -1):
             self.sizes.matters = True
+            if self.sizes.is_uneven:
+                return tuple(
+                    shape[axis] + axis * (n < 0) for axis, n in enumerate(shape_of(type_, -1))
+                )
         return shape
 
     def pointer(

@@ -1,0 +1,95 @@
+"""Running a function at exactly the inputs that the user gives."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from fma_tools.check.verdicts import SIZES, FunctionCheck
+from fma_tools.numerics import integers
+from fma_tools.numerics.arithmetic import Rounded
+from fma_tools.numerics.evaluate import evaluate
+from fma_tools.numerics.formats import Array, Format
+from fma_tools.numerics.graph import Node
+from fma_tools.numerics.kernel import Input
+from fma_tools.numerics.samples import BadValue
+from fma_tools.running.pairing import Pairing
+from fma_tools.running.state import is_taken
+from fma_tools.running.values import has_lanes, scalar_type
+from fma_tools.running.world import Sizes
+
+Point: TypeAlias = Sequence[tuple[str | None, float]]
+
+_UNGIVEN_ELEMENT = 1.0
+_LONGER = (1, 8, 64)
+
+
+def run_points(check: FunctionCheck, points: Sequence[Point]) -> None:
+    verdict, first = check.verdict, check.pair(check.sizes(SIZES[-1]))
+    arguments = list(_scalar_arguments(check))
+    for given in filter(None, (_named(point, arguments, first) for point in points)):
+        verdict.takes_points = True
+        _run_point(check, given)
+    if verdict.changed and not verdict.takes_points:
+        verdict.problem = "--at does not give its inputs; choose functions with --function"
+
+
+def _run_point(check: FunctionCheck, given: dict[str, float]) -> None:
+    """A loop that ends on a float is run for longer until it has ended by itself."""
+    for iterations in (check.iterations * factor for factor in _LONGER):
+        check.verdict.iterations = None
+        sizes = Sizes(SIZES[-1], _from(given))
+        pairing = check.pair_whole(sizes, iterations) or check.pair(sizes)
+        world = pairing.sides[0].world
+        point = _values(given, (world.inputs | pairing.kernel.inputs).items())
+        cuts = [is_taken(world.graph, side.paths_cut) for side in pairing.sides]
+        if not np.any(evaluate(cuts, point, Rounded())):
+            check.search.at(pairing.kernel, point, check.verdict.comparison)
+            return
+    check.verdict.problem = "a loop has not ended at these inputs; raise --iterations"
+
+
+def _named(point: Point, arguments: list[str], pairing: Pairing) -> dict[str, float]:
+    """Empty unless the point gives each scalar argument."""
+    others = [each.name for each in pairing.kernel.inputs.values() if not each.is_argument]
+    if point[0][0] is None:
+        names = arguments if len(point) == len(arguments) else arguments + others
+        values = [value for _, value in point]
+        return dict(zip(names, values, strict=True)) if len(names) == len(values) else {}
+    given = {name or "": value for name, value in point}
+    families = {name.partition("[")[0] for name in (*arguments, *others)}
+    is_meant = any(name.partition("[")[0] in families for name in given)
+    return given if is_meant and given.keys() >= set(arguments) else {}
+
+
+def _scalar_arguments(check: FunctionCheck) -> Iterator[str]:
+    for argument in check.ops[0][0].regions[0].blocks[0].args:
+        if scalar_type(argument.type) and not has_lanes(argument.type):
+            yield check.programs[0].value_names.get(argument, "?")
+
+
+def _whole(name: str, number: float) -> int:
+    if not math.isfinite(number) or number != int(number):
+        raise BadValue(f"input '{name}' is an integer, which cannot hold {number:g}")
+    return int(number)
+
+
+def _from(given: dict[str, float]) -> Callable[[str, int], int]:
+    def adjust(name: str, number: int) -> int:
+        return _whole(name, given.get(name, given.get(name.partition("[")[0], number)))
+
+    return adjust
+
+
+def _values(given: dict[str, float], inputs: Iterable[tuple[Node, Input]]) -> dict[Node, Array]:
+    found = {}
+    for node, each in inputs:
+        number = given.get(each.name, given.get(each.family, _UNGIVEN_ELEMENT))
+        if isinstance(node.type, Format):
+            found[node] = node.type.round(np.array([number], dtype=np.float64))
+        else:
+            found[node] = np.array(
+                [integers.wrapped(_whole(each.name, number), node.type)], np.int64
+            )
+    return found

@@ -1,0 +1,101 @@
+"""Which sizes and loop lengths a function is run with, when the user gives no inputs."""
+
+from collections import Counter
+from dataclasses import replace
+
+from xdsl.ir import Operation
+
+from fma_dialect.ir import op_name
+from fma_tools.check import survey
+from fma_tools.check.verdicts import SIZES, FunctionCheck
+from fma_tools.numerics.findings import Event
+from fma_tools.running.pairing import Pairing
+
+_SIZES_FOR_OTHER_CODE = (1, 0)
+# A vectorised loop runs only from some length on.
+_SIZES_FOR_COVERAGE = (18, 70, 260, 1, 0)
+_LONGER = 16
+_MAX_CONSTANTS, _LARGEST_CONSTANT = 4, 1 << 20
+
+
+class Runs:
+    def __init__(self, check: FunctionCheck) -> None:
+        self._check, self._verdict = check, check.verdict
+        old, new = map(survey.constants, check.ops)
+        self._differing = [number for _, number in (old - new) + (new - old)]
+        old_ops, new_ops = (Counter(map(op_name, ops)) for ops in check.ops)
+        self._has_same_ops = old_ops == new_ops
+
+    def run(self) -> None:
+        check, verdict = self._check, self._verdict
+        sizes_matter = self._at_usual_sizes()
+        if verdict.iterations and not self._is_settled:
+            self._with_longer_loops()
+        if not check.only_rounding_changed:
+            self._at_differing_constants()
+            if sizes_matter and self._has_same_ops and not self._is_settled:
+                self._search(check.pair(replace(check.sizes(SIZES[-1]), is_uneven=True)))
+        self._for_coverage(sizes_matter)
+        old, new = self._unreached()
+        verdict.not_reached = len(new)
+        if survey.work_of(old) != survey.work_of(new):
+            verdict.problem = f"no run reached a changed op, near {op_name((new or old)[0])}"
+        elif self._has_same_ops and not verdict.changed:
+            # Integers may differ and mean the same, as in `i < 10` and `i <= 9`.
+            unseen = [n for n in self._differing if isinstance(n, float) or verdict.iterations]
+            if unseen:
+                verdict.problem = f"no run depended on a constant that differs, such as {unseen[0]}"
+
+    @property
+    def _is_settled(self) -> bool:
+        return Event.EXACT_CHANGE in self._verdict.comparison.findings
+
+    def _search(self, pairing: Pairing | None) -> None:
+        if pairing and pairing.kernel.changed:
+            self._check.search.run(pairing.kernel, self._verdict.comparison)
+
+    def _at_usual_sizes(self) -> bool:
+        """Returns whether the function has any size that is an input."""
+        check = self._check
+        for size in SIZES + (() if check.only_rounding_changed else _SIZES_FOR_OTHER_CODE):
+            self._search(check.pair(sizes := check.sizes(size)))
+            if not sizes.matters or self._is_settled:
+                return sizes.matters
+        return True
+
+    def _with_longer_loops(self) -> None:
+        """A sum cancels, or a ramp ends, only in a loop's last iteration."""
+        check = self._check
+        if pairing := check.pair_longer(check.sizes(SIZES[0]), _LONGER * check.iterations):
+            is_whole = not any(side.cuts for side in pairing.sides)
+            self._search(pairing if is_whole or not check.only_rounding_changed else None)
+            self._verdict.iterations = None if is_whole else self._verdict.iterations
+
+    def _at_differing_constants(self) -> None:
+        """An integer that only one side has may be a bound, a threshold or a mask."""
+        check = self._check
+        numbers = {n for n in self._differing if type(n) is int and 0 < n <= _LARGEST_CONSTANT}
+        for size in sorted(
+            {n + more for n in sorted(numbers)[-_MAX_CONSTANTS:] for more in (0, 1)}
+        ):
+            if not self._is_settled:
+                self._search(check.pair_longer(check.sizes(size), size + 2))
+
+    def _for_coverage(self, sizes_matter: bool) -> None:
+        check = self._check
+        first, *others = map(check.sizes, _SIZES_FOR_COVERAGE)
+        runs = [replace(first, is_crowded=True, fixed={})]
+        if sizes_matter:
+            runs = [first, *runs, *others, replace(first, growth=first.size, fixed={})]
+        for sizes in runs:
+            if self._is_settled or not any(self._unreached()):
+                return
+            reached, pairing = len(check.evaluated), check.pair(sizes)
+            self._search(pairing if len(check.evaluated) > reached else None)
+
+    def _unreached(self) -> list[list[Operation]]:
+        evaluated = self._check.evaluated
+        return [
+            [op for op in ops if op not in evaluated and survey.computes(op)]
+            for ops in self._check.ops
+        ]
