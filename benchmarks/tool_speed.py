@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 from xdsl.parser import Parser
 
@@ -79,6 +79,13 @@ def pass_growth(shape: Callable[[int], str]) -> tuple[float, float]:
     return min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
 
 
+def share_of_parser(text: str) -> float:
+    """The two are timed in turn, since the machine's speed drifts."""
+    return median(
+        pass_seconds(text) / _timed(Parser(full_context(), text).parse_module) for _ in range(15)
+    )
+
+
 def _timed(work: Callable[[], object]) -> float:
     gc.collect()
     start = time.perf_counter()
@@ -124,14 +131,12 @@ def main() -> None:
         print(
             f"  {shape.__name__}: {growth}, {much / little:.1f} times the memory ({much:.0f} MiB)"
         )
+    for name, text in corpora.items():
+        print(f"on {name}, the pass takes {share_of_parser(text):.1%} of xDSL's parser")
     print("from 10,000 to 100,000 ops, the pass takes")
     for shape in shapes:
         small, large = pass_growth(shape)
         print(f"  {shape.__name__}: {large / small:.1f} times as long ({large:.1f} s)")
-    for name, text in corpora.items():
-        parsing = min(_timed(Parser(full_context(), text).parse_module) for _ in range(REPEATS))
-        fusing = min(pass_seconds(text) for _ in range(REPEATS))
-        print(f"on {name}, the pass takes {fusing / parsing:.1%} of xDSL's parser")
 
 
 if __name__ == "__main__":
