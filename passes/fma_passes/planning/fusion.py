@@ -266,11 +266,14 @@ class FusionPlanner:
         else:
             cost = LoopCost(timed_loop, offers, target)
             chosen = fastest(cost, rivals, merit, [len(sites) for sites in offers.values()])
+        taken = {site.add: products[i].mul for i in chosen for site in offers[products[i]]}
         for index, product in enumerate(products):
             if index in chosen:
                 yield product
             elif winners := rivals[index] & chosen:
-                self._refuse(Reason.RIVAL, product, offers[product], products[min(winners)].mul)
+                first = products[min(winners)].mul
+                for site in offers[product]:
+                    self._refuse(Reason.RIVAL, product, [site], taken.get(site.add, first))
             else:
                 assert target is not None
                 self._refuse(Reason.SLOWER, product, offers[product], detail=target.name)
