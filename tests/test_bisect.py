@@ -121,7 +121,9 @@ def bisect(*arguments, status=0):
 
 def test_what_it_shows():
     done = bisect(*stand_in("print('in run', run); sys.exit(not build('a.c')[1])"))
-    assert "needs each:\na.c:2:3\n  \té+ two\n" in done.stdout and "FP_CONTRACT" in done.stdout
+    assert (
+        "fails with fewer:\na.c:2:3\n  \té+ two\n" in done.stdout and "FP_CONTRACT" in done.stdout
+    )
     assert "run 1: everything fused: fails\n" in done.stderr
     assert done.stderr.endswith(": 1 of 2 sites unfused, to confirm: passes\n")
     assert done.stderr.count("warning: odd") == 1

@@ -16,7 +16,7 @@ def test_tells_a_c_programmer_where_fusion_is_dangerous(compiled, level):
     kernels = {kernel["function"]: kernel for kernel in report["kernels"]}
     kernels.pop("@dot", None)
     expected = {"@nan": ["new-nan"], "@jump": ["jump"], "@ok": []}
-    assert (status, len(kernels), report["summary"]["changed"]) == (1, 16, len(report["kernels"]))
+    assert (status, len(kernels), report["summary"]["changed"]) == (1, 17, len(report["kernels"]))
     assert {name: harm(kernel) for name, kernel in kernels.items()} == {
         name: expected[name.split("_")[0]] for name in kernels
     }
@@ -94,9 +94,28 @@ def test_at_does_not_round_an_integer(compiled):
     assert status == 2 and "'n' is an integer, which cannot hold 2.5" in error
 
 
-def test_names_a_maths_call_that_it_cannot_evaluate(compiled):
-    text = "int ilogb(double); int f(double a, double b) { return ilogb(a * b - 1); }"
-    assert run(compiled(text), *ALL_FUSED)[1]["kernels"][0]["unevaluated"] == {"llvm.call": 1}
+def test_names_the_calls_that_it_cannot_evaluate(compiled):
+    text = """int ilogb(double); double norm(double *), sqrt(double);
+    int exponent(double a, double b) { return ilogb(a * b - 1); }
+    double root(double *x, double a) { return sqrt(norm(x) + a * a); }"""
+    path = compiled(text, "-g")
+    exponent, root = run(path, *ALL_FUSED)[1]["kernels"]
+    assert (exponent["outside_calls"], root["outside_calls"]) == (["ilogb"], ["norm"])
+    example = root["findings"]["new-nan"]["example"]
+    assert (example["output"], set(example["inputs"])) == ("(returned)", {"a", "norm"})
+    assert run(path, *ALL_FUSED, "--function", "root", "--range", "norm=0,9")[0] == 0
+
+
+def test_a_histogram_shows_the_bin_that_changed(compiled):
+    path = compiled("void f(int *h, double x, double s, double o) { h[(int)(x * s + o)]++; }", "-g")
+    example = run(path, *ALL_FUSED)[1]["kernels"][0]["findings"]["jump"]["example"]
+    x, s, o = map(float, example["inputs"].values())
+    assert (example["output"], int(example["before"])) == ("(byte offset in h)", 4 * int(x * s + o))
+
+
+def test_a_source_file_gets_the_command_that_compiles_it():
+    status, error = run(ROOT / "examples/rank.c", *ALL_FUSED)
+    assert status == 2 and "with: clang -g -S -emit-llvm " in error
 
 
 RESIDUAL = """func.func @f(%a: tensor<4xf64>, %b: tensor<4xf64>, %c: tensor<4xf64>) -> TYPE {

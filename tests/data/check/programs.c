@@ -86,3 +86,6 @@ double jump_phase(double t, double rate, double shift) { return fmod(t * rate + 
 double jump_sign(double a, double b, double c) { return copysign(1, a * b - c); }
 
 int jump_sign_bit(double a, double b, double c) { return __builtin_signbit(a * b - c); }
+
+// The two must be a decimal and its square, such as 2.1 and 4.41.
+int jump_negative_variance(double squares, double mean) { return squares - mean * mean < 0; }

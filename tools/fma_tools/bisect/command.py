@@ -65,7 +65,7 @@ def _work() -> int:
     except KeyboardInterrupt:
         hunt.say_what_is_known()
         raise
-    print(f"The test passes with {counted(len(sites), 'site')} unfused, and needs each:")
+    print(f"The test passes with {counted(len(sites), 'site')} unfused, and fails with fewer:")
     print(*findings.described(sites), *findings.advice(sites), sep="\n")
     if args.keep:
         findings.add_to_list(args.keep, sites)

@@ -130,17 +130,16 @@ class _FileCheck:
             verdict = self._verdict(name)
             if is_unread and not verdict.problem:
                 verdict.problem = f"'{self._differing_text}' is defined differently on each side"
-            unknown = survey.unevaluated(ops, self._programs[0])
-            result.records.append(
-                recorder.record(name, (ops or [before.module])[0], verdict, unknown)
-            )
+            verdict.unevaluated = survey.unevaluated(ops, self._programs[0])
+            verdict.outside_calls = survey.outside_calls(ops, self._programs[0])
+            result.records.append(recorder.record(name, (ops or [before.module])[0], verdict))
             result.errors += [verdict.comparison.all_errors()] if args.plot else []
             result.evaluated_ops += sum(map(survey.computes, ops))
             result.takes_points |= verdict.takes_points
         for name in before.unread_functions():
             if f"@{name}" in wanted or not wanted:
                 verdict = Verdict(problem="its text could not be followed")
-                result.records.append(recorder.record(f"@{name}", before.module, verdict, {}))
+                result.records.append(recorder.record(f"@{name}", before.module, verdict))
                 result.errors += [verdict.comparison.all_errors()] if args.plot else []
                 result.functions.append(f"@{name}")
         return result

@@ -69,7 +69,7 @@ def parse_arguments() -> argparse.Namespace:
         prog="fma-check",
         usage="%(prog)s PATH... -p PIPELINE [options]\n       %(prog)s BEFORE AFTER [options]",
         description="Measure what a rewrite does to the numbers.",
-        epilog="Exit status: 0 for no harm; 1 for harm, or a limit passed; "
+        epilog="Exit status: 0 for no harm; 1 for harm, or a limit exceeded; "
         "2 for bad input, or a change that could not be checked.",
     )
     escape_usage_errors(parser)
@@ -102,7 +102,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="VALUES",
         help="exactly these inputs, as 0.1,0.7 or a=0.1,b=0.7; may be repeated",
     )
-    add("--max-ulp", type=_number, metavar="N", help="fail if a changed function's error passes N")
+    add("--max-ulp", type=_number, metavar="N", help="fail if a changed function's error exceeds N")
     add(
         "--fail-on",
         type=_failures,

@@ -2,7 +2,7 @@
 
 import argparse
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -68,9 +68,7 @@ class Recorder:
     def _sites(self) -> Sites:
         return Sites(self.after)
 
-    def record(
-        self, name: str, function: Operation, verdict: Verdict, unevaluated: Mapping[str, int]
-    ) -> Record:
+    def record(self, name: str, function: Operation, verdict: Verdict) -> Record:
         comparison = verdict.comparison
         status = "not-checked" if verdict.problem else "changed" if verdict.changed else "unchanged"
         old, new = map(_error_figures, comparison.all_errors())
@@ -85,7 +83,8 @@ class Recorder:
             "status": "harm" if comparison.harmful else status,
             "problem": verdict.problem,
             "inputs": verdict.inputs,
-            "unevaluated": dict(unevaluated),
+            "unevaluated": dict(verdict.unevaluated),
+            "outside_calls": verdict.outside_calls,
             "lanes_left_out": verdict.lanes_left_out,
             "loops_cut_at": verdict.iterations,
             "ops_not_reached": verdict.not_reached,

@@ -104,8 +104,11 @@ def _details(kernel: Record) -> Iterator[str]:
 def _notes(kernels: list[Record], full: Record) -> Iterator[str]:
     if any(set(faults(k)) & set(_COUNTED) - set(k.get("known", ())) for k in kernels):
         yield "If your program cannot see such inputs, say so with --range."
-    if names := sorted({printable(name) for kernel in kernels for name in kernel["unevaluated"]}):
-        yield "Not evaluated, so their results are inputs: " + ", ".join(names)
+    if any(not f["harm"] for k in kernels for e, f in k["findings"].items() if e in _EXCUSES):
+        yield "The table also counts harmless cases, at unusual inputs. --fail-on shows them."
+    names = {name for k in kernels for name in (*k["unevaluated"], *k["outside_calls"])}
+    if shown := sorted(printable(shortened(name)) for name in names):
+        yield "Not evaluated, so their results are taken to be any number: " + ", ".join(shown)
     if cuts := [kernel["loops_cut_at"] for kernel in kernels if kernel["loops_cut_at"]]:
         span = " to ".join(map(str, sorted({min(cuts), max(cuts)})))
         yield f"Functions with a loop cut short after {span} iterations: {len(cuts)}"

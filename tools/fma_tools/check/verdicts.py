@@ -35,6 +35,8 @@ class Verdict:
     iterations: int | None = None
     """After how many a loop was cut short, if one was."""
     not_reached: int = 0
+    unevaluated: dict[str, int] = field(default_factory=dict)
+    outside_calls: list[str] = field(default_factory=list)
 
 
 @dataclass

@@ -8,6 +8,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from fma_dialect.ir import symbol_name
 from fma_dialect.permission import OPTIMISED
 from fma_tools.document import Document
 from fma_tools.llvm_ir.debug_info import DebugInfo
@@ -101,9 +102,12 @@ class LlvmDocument(Document):
 
     @cached_property
     def value_names(self) -> Mapping[SSAValue, str]:
-        """An argument that has only a number gets its name in the source."""
+        """For a number, an argument gets its name in the source, and a call its callee's."""
         names = {v: name[1:] for f in self._functions for v, name in f.spellings.items()}
         for function in self._functions:
+            for value in function.spellings:
+                if isinstance(value.owner, Operation) and names[value].isdecimal():
+                    names[value] = symbol_name(value.owner, "callee") or names[value]
             arguments = function.op.regions[0].blocks[0].args
             in_source = self.debug_info.argument_names(function.text.header)
             # The calling convention may split a struct, or add an argument for the result.

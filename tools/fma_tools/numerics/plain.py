@@ -30,6 +30,7 @@ def plain(
     is_negative = (rng.random(count) < 0.3) & (rng.random(shape) < 0.5)
     table = np.where(is_negative, -1, 1) * rng.integers(0, tops + 1) / units
     _mirror(table, rng, kernel)
+    _multiply(table, rng)
     table[:, :2] = [0, 1][:count]
     constants = _constants(kernel)
     takes_constants = (rng.random(count) < 0.25) & (np.arange(count) >= 2)
@@ -65,6 +66,16 @@ def _mirror(table: Array, rng: np.random.Generator, kernel: Kernel) -> None:
         table[position] = np.where(position >= starts, copies, table[position])
 
 
+def _multiply(table: Array, rng: np.random.Generator) -> None:
+    """In some rows, one input is a square or a product of others, as 4.41 is of 2.1."""
+    size, count = table.shape
+    rows = np.flatnonzero(rng.random(count) < 0.15)
+    if size > 1:
+        target, first, second = rng.integers(size, size=(3, len(rows)))
+        second = np.where(rng.random(len(rows)) < 0.3, first, second)
+        table[target, rows] = np.round(table[first, rows] * table[second, rows], 6)
+
+
 def _constants(kernel: Kernel) -> Array:
     nodes = (node for node in kernel.nodes if node.kind == CONSTANT)
     numbers = np.array(
@@ -75,7 +86,8 @@ def _constants(kernel: Kernel) -> Array:
 
 def _near(constants: Array, node: Node, rng: np.random.Generator) -> Array:
     """Each constant, a neighbour, or its negation."""
-    steps = rng.choice([0, 0, -1, 1], len(constants))
+    # Nobody types the float next to 0.
+    steps = rng.choice([0, 0, -1, 1], len(constants)) * ((constants != 0) | (not node.is_float))
     unit = node.type.ulp(node.type.round(constants)) if isinstance(node.type, Format) else 1
     near: Array = (constants + steps * unit) * rng.choice([1, 1, 1, -1], len(constants))
     return near

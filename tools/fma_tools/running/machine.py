@@ -168,7 +168,9 @@ class Machine:
             return known
         key = self.numbered(signature)
         observed: Observed = {}
-        for position, (operand, value) in enumerate(zip(op.operands, operands, strict=False)):
+        pairs = enumerate(zip(op.operands, operands, strict=False))
+        # Where a store's place changes, that says more than its value does.
+        for position, (operand, value) in sorted(pairs, key=lambda p: isinstance(p[1][1], Node)):
             observed |= self.observe(position, self.name_of(operand), value, deeply=not is_pure)
         self.events[key] = Event(op, is_taken(self.graph, self.state.paths), observed, is_pure)
         for number, region in enumerate(op.regions):
@@ -207,6 +209,9 @@ class Machine:
             for at, each in fields.items():
                 found |= self.observe((key, at), f"{name}{list(at)}", each, deeply=deeply)
             return found
+        if isinstance(value, Pointer) and value.offset.reads_floats:
+            found[key, "offset"] = f"(byte offset in {value.buffer.name})", value.offset
+            value = Pointer(value.buffer, self.graph.constant(0))
         found[key] = name, self.address(value)
         for buffer in (each.buffer for each in _pointers(value) if deeply):
             for offset, cell in self.memory.written(buffer).items():

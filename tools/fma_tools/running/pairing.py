@@ -17,7 +17,7 @@ from fma_tools.numerics.kernel import Input, Kernel, Output
 from fma_tools.running.branches import run_region
 from fma_tools.running.handlers import handler_for
 from fma_tools.running.machine import Limits, Machine, Observed, TooLong
-from fma_tools.running.program import Program
+from fma_tools.running.program import Program, described
 from fma_tools.running.state import NeverReturns, is_taken
 from fma_tools.running.values import Index, Lanes, index_at
 from fma_tools.running.world import Restart, Sizes, World
@@ -99,7 +99,10 @@ class _Pairer:
         except NeverReturns:
             return self._graph.constant(0, 1), {}
         observed: Observed = {}
-        for position, pair in enumerate(zip(machine.end_names(region), values, strict=False)):
+        # LLVM's names mean nothing to the one who wrote the source.
+        is_llvm = op_name(function) == "llvm.func"
+        names = ["(returned)"] if is_llvm else machine.end_names(region)
+        for position, pair in enumerate(zip(names, values, strict=False)):
             observed |= machine.observe(position, *pair)
         return is_taken(self._graph, machine.state.paths), observed
 
@@ -123,10 +126,10 @@ class _Pairer:
             # A dead op may go, but then nothing must read what it gave.
             if not event.is_pure or any(r.uses for r in event.op.results):
                 raise NotComparable(
-                    f"ops that cannot be evaluated differ between the two, at {op_name(event.op)}"
+                    f"ops that cannot be evaluated differ between the two, at {described(event.op)}"
                 )
             return
-        name = op_name(old.op)
+        name = described(old.op)
         happens = (old.happens, new.happens)
         if old.is_pure:
             happens = (old.happens, old.happens)
@@ -148,7 +151,7 @@ class _Pairer:
 
     def _add(self, name: str, old: Node, new: Node, when: tuple[Node, Node] | None = None) -> None:
         if old.type != new.type:
-            raise NotComparable(f"%{name} has another type on each side")
+            raise NotComparable(f"{name} has another type on each side")
         # The bits of a float change with its rounding, which is no jump.
         if old.kind == new.kind == "bitcast" and old.operands[0].type == new.operands[0].type:
             old, new = (each.operands[0] if not each.is_float else each for each in (old, new))
