@@ -13,6 +13,7 @@ from xdsl.passes import ModulePass
 from fma_dialect.ir import op_name
 from fma_dialect.permission import NONE, flag_set
 from fma_passes import Reason
+from fma_passes.analysis.reachability import reachable
 from fma_passes.base import FloatPass, PlannedPass
 from fma_passes.cost.targets import AUTO_TARGET
 from fma_passes.options import assumed_flags
@@ -104,12 +105,7 @@ class _FileCheck:
         ]
         if self._differing_text or TOP_LEVEL in pending:  # Any function may read a global.
             pending += (name for name, ops in self._old.items() if survey.has_floats(ops))
-        found = set(pending)
-        for name in pending:
-            fresh = set(callers.get(name, ())) - found
-            found |= fresh
-            pending += fresh
-        return found
+        return set(reachable(pending, lambda name: callers.get(name, ())))
 
     def run(self, progress: bool) -> FileResult:
         args, (before, after) = self._args, self._documents

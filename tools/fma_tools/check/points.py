@@ -75,17 +75,19 @@ def _whole(name: str, number: float) -> int:
     return int(number)
 
 
-def _from(given: dict[str, float]) -> Callable[[str, int], int]:
-    def adjust(name: str, number: int) -> int:
-        return _whole(name, given.get(name, given.get(name.partition("[")[0], number)))
+def _number(given: dict[str, float], name: str, default: float) -> float:
+    """An array's name stands for all of its elements."""
+    return given.get(name, given.get(name.partition("[")[0], default))
 
-    return adjust
+
+def _from(given: dict[str, float]) -> Callable[[str, int], int]:
+    return lambda name, number: _whole(name, _number(given, name, number))
 
 
 def _values(given: dict[str, float], inputs: Iterable[tuple[Node, Input]]) -> dict[Node, Array]:
     found = {}
     for node, each in inputs:
-        number = given.get(each.name, given.get(each.family, _UNGIVEN_ELEMENT))
+        number = _number(given, each.name, _UNGIVEN_ELEMENT)
         if isinstance(node.type, Format):
             found[node] = node.type.round(np.array([number], dtype=np.float64))
         else:

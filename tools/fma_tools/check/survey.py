@@ -10,7 +10,7 @@ from fma_dialect.ir import is_float, is_float_data, op_name, walk
 from fma_dialect.vocabulary import Kind, computation_of, defined_by, kind_of
 from fma_tools.running.arithmetic import is_lanewise
 from fma_tools.running.handlers import handler_for
-from fma_tools.running.program import Program, described, settings
+from fma_tools.running.program import Program, described, is_used, settings
 from fma_tools.running.values import scalar_type
 
 _SAME_WORK = {"subf": ["addf"], "negf": [], "fmuladd": ["mulf", "addf"]}
@@ -63,8 +63,7 @@ def unevaluated(ops: Iterable[Operation], program: Program) -> Counter[str]:
         return not computes(op) if is_lanewise(op) else handler_for(op) is None and not is_passive
 
     def gives_numbers(op: Operation) -> bool:
-        is_used_call = kind_of(op) is Kind.CALL and any(result.uses for result in op.results)
-        return is_used_call or any(map(is_float, op.results))
+        return (kind_of(op) is Kind.CALL and is_used(op)) or any(map(is_float, op.results))
 
     floats = (op for op in ops if any(map(is_float, op.operands)) and gives_numbers(op))
     return Counter(op_name(op) for op in floats if is_unknown(op))
@@ -73,7 +72,7 @@ def unevaluated(ops: Iterable[Operation], program: Program) -> Counter[str]:
 def outside_calls(ops: Iterable[Operation], program: Program) -> list[str]:
     """The functions that take or give a float, and whose results are not known."""
     calls = (op for op in ops if kind_of(op) is Kind.CALL and not computes(op))
-    used = (op for op in calls if any(r.uses for r in op.results) and not program.callee(op))
+    used = (op for op in calls if is_used(op) and not program.callee(op))
     return sorted({described(op) for op in used if any(map(is_float, (*op.operands, *op.results)))})
 
 

@@ -138,12 +138,15 @@ class LlvmDocument(Document):
 
     def definitions(self) -> dict[str, str]:
         """Named types, globals, and the functions that could not be followed."""
-        found = dict(_DEFINITION.findall("\n" + self.source.text))
-        return found | {f"@{each.name}": each.body for each in self._unread}
+        return self._top_level | {f"@{each.name}": each.body for each in self._unread}
+
+    @cached_property
+    def _top_level(self) -> dict[str, str]:
+        return dict(_DEFINITION.findall("\n" + self.source.text))
 
     @cached_property
     def _globals(self) -> dict[str, str]:
-        definitions = _DEFINITION.findall("\n" + self.source.text)
+        definitions = self._top_level.items()
         return {unquoted(name[1:]): text for name, text in definitions if name[0] == "@"}
 
     def constant_global(self, name: str) -> Attribute | None:

@@ -17,7 +17,7 @@ from fma_tools.numerics.kernel import Input, Kernel, Output
 from fma_tools.running.branches import run_region
 from fma_tools.running.handlers import handler_for
 from fma_tools.running.machine import Limits, Machine, Observed, TooLong
-from fma_tools.running.program import Program, described
+from fma_tools.running.program import Program, described, is_used
 from fma_tools.running.state import NeverReturns, is_taken
 from fma_tools.running.values import Index, Lanes, index_at
 from fma_tools.running.world import Restart, Sizes, World
@@ -124,7 +124,7 @@ class _Pairer:
             event = old or new
             assert event is not None
             # A dead op may go, but then nothing must read what it gave.
-            if not event.is_pure or any(r.uses for r in event.op.results):
+            if not event.is_pure or is_used(event.op):
                 raise NotComparable(
                     f"ops that cannot be evaluated differ between the two, at {described(event.op)}"
                 )
@@ -238,9 +238,7 @@ def _order_of_calls(machine: Machine) -> list[Hashable]:
     return [
         key
         for key, event in machine.events.items()
-        if kind_of(event.op) is Kind.CALL
-        and event.happens.integer
-        and not any(result.uses for result in event.op.results)
+        if kind_of(event.op) is Kind.CALL and event.happens.integer and not is_used(event.op)
     ]
 
 

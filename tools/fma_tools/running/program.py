@@ -27,6 +27,10 @@ def settings(op: Operation) -> Hashable:
     return op_name(op), frozenset(item for item in items if item[0] not in ignored)
 
 
+def is_used(op: Operation) -> bool:
+    return any(result.uses for result in op.results)
+
+
 def described(op: Operation) -> str:
     """A call is known by its callee."""
     return symbol_name(op, "callee") or op_name(op)
