@@ -8,9 +8,9 @@ from functools import partial
 from statistics import median
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 
-import jax
 from fma_tools.jax import check, protect
 from toolchain import host_cpu
 

@@ -16,7 +16,7 @@ from xdsl.utils.arg_spec import ArgSpec
 
 from fma_passes.analysis.survey import PlaceOf, Survey
 from fma_passes.options import DEFAULT_TYPES, NameList, assumed_flags, chosen_types, option
-from fma_passes.planning.permissions import Permissions
+from fma_passes.policy.permissions import Permissions
 from fma_passes.remarks import Outcome, Reason, Remark
 from fma_passes.rewriting.pattern import PlannedPattern
 

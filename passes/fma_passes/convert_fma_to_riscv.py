@@ -28,7 +28,7 @@ from fma_passes.analysis.constants import uniform_value
 from fma_passes.analysis.signs import Signs, under_negation
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import PlannedPass
-from fma_passes.planning.plan import Plan
+from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import erase_orphans, replace_keeping_result
 from fma_passes.rewriting.pattern import PlannedPattern

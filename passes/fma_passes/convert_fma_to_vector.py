@@ -15,7 +15,7 @@ from fma_dialect.permission import has_rounding_mode, is_precise
 from fma_dialect.vocabulary import Kind, is_in_arith
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import PlannedPass
-from fma_passes.planning.plan import Plan
+from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import discardable_attributes, replace_keeping_result
 from fma_passes.rewriting.pattern import PlannedPattern

@@ -25,14 +25,14 @@ from fma_passes.cost.targets import (
 )
 from fma_passes.guards import LEVELS
 from fma_passes.options import check_choice, choice_option, limit_option, option, switch_option
-from fma_passes.planning.barriers import is_barrier
-from fma_passes.planning.function_targets import FunctionTargets
-from fma_passes.planning.fusion import USES, Fusion, FusionPlanner
-from fma_passes.planning.out_of_reach import out_of_reach
-from fma_passes.planning.payoff import WHEN
-from fma_passes.planning.permissions import Permissions
-from fma_passes.planning.plan import Plan
-from fma_passes.planning.sites import site_refusal
+from fma_passes.policy.barriers import is_barrier
+from fma_passes.policy.function_targets import FunctionTargets
+from fma_passes.policy.fusion import USES, Fusion, FusionPlanner
+from fma_passes.policy.out_of_reach import out_of_reach
+from fma_passes.policy.payoff import WHEN
+from fma_passes.policy.permissions import Permissions
+from fma_passes.policy.plan import Plan
+from fma_passes.policy.sites import site_refusal
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import (
     erase_orphans,

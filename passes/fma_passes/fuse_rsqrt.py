@@ -14,8 +14,8 @@ from fma_passes.analysis.survey import Survey
 from fma_passes.base import FloatPass
 from fma_passes.guards import LEVELS
 from fma_passes.options import choice_option, limit_option
-from fma_passes.planning.permissions import Permissions
-from fma_passes.planning.roots import decide_root, plan_roots
+from fma_passes.policy.permissions import Permissions
+from fma_passes.policy.roots import decide_root, plan_roots
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import erase_orphans, float_op, replace_keeping_result
 from fma_passes.rewriting.pattern import PlannedPattern

@@ -12,8 +12,8 @@ from xdsl.pattern_rewriter import PatternRewriter
 from fma_dialect import PRECISE, FenceOp
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import PlannedPass
-from fma_passes.planning.barriers import undone_by_back_end
-from fma_passes.planning.opt_outs import Lowering, plan_lowering
+from fma_passes.policy.barriers import undone_by_back_end
+from fma_passes.policy.opt_outs import Lowering, plan_lowering
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import drop_flags
 from fma_passes.rewriting.pattern import PlannedPattern, forbid

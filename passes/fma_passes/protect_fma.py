@@ -16,9 +16,9 @@ from fma_passes.analysis.survey import Survey
 from fma_passes.base import PlannedPass
 from fma_passes.guards import LEVELS
 from fma_passes.options import choice_option
-from fma_passes.planning.barriers import Barrier, needed_barriers, writer_for
-from fma_passes.planning.opt_outs import beyond_any_mark
-from fma_passes.planning.plan import Plan
+from fma_passes.policy.barriers import Barrier, needed_barriers, writer_for
+from fma_passes.policy.opt_outs import beyond_any_mark
+from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.pattern import PlannedPattern
 

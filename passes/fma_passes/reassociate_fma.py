@@ -14,8 +14,8 @@ from fma_passes.analysis.survey import Survey
 from fma_passes.base import FloatPass
 from fma_passes.guards import LEVELS
 from fma_passes.options import choice_option, limit_option
-from fma_passes.planning.permissions import Permissions
-from fma_passes.planning.regrouping import (
+from fma_passes.policy.permissions import Permissions
+from fma_passes.policy.regrouping import (
     DISTRIBUTING,
     REGROUPING,
     Regrouping,

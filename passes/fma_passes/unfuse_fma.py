@@ -15,8 +15,8 @@ from fma_passes.analysis.survey import Survey
 from fma_passes.base import FloatPass
 from fma_passes.guards import LEVELS, Guard, Guards
 from fma_passes.options import choice_option, limit_option, switch_option
-from fma_passes.planning.permissions import Permissions
-from fma_passes.planning.plan import Plan
+from fma_passes.policy.permissions import Permissions
+from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.pattern import PlannedPattern
 from fma_passes.rewriting.splitting import split

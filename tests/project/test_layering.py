@@ -52,7 +52,7 @@ def is_source(path):
 
 
 REWRITING = ("fma_passes.rewriting", "xdsl.pattern_rewriter")
-DECIDING = ("fma_passes.planning", *REWRITING)
+DECIDING = ("fma_passes.policy", *REWRITING)
 TOOLS = {path.stem: path for path in (ROOT / "tools/fma_tools").iterdir() if is_source(path)}
 COMMANDS = ("opt", "report", "check", "cc", "bisect")
 # All that each room may take from the others. A command may take from any room but a command.
@@ -98,7 +98,7 @@ def is_in(name, module):
         ("passes/fma_passes/analysis", ("fma_passes.guards", "fma_passes.cost", *DECIDING)),
         ("passes/fma_passes/guards", DECIDING),
         ("passes/fma_passes/cost", DECIDING),
-        ("passes/fma_passes/planning", REWRITING),
+        ("passes/fma_passes/policy", REWRITING),
         ("tools/fma_tools/text", ("fma_dialect",)),
         *layering_of_tools(),
     ],

@@ -14,7 +14,7 @@ from xdsl.rewriter import InsertPoint
 from fma_dialect.ir import walk
 from fma_dialect.permission import flags_of
 from fma_dialect.vocabulary import Flags, Kind, kind_of
-from fma_passes.planning.plan import Plan, Step
+from fma_passes.policy.plan import Plan, Step
 from fma_passes.rewriting.edits import drop_flags
 from fma_passes.rewriting.splitting import split
 

@@ -10,7 +10,7 @@ from fma_dialect.ir import element_type
 from fma_dialect.permission import OPTIMISED, flags_of
 from fma_dialect.vocabulary import ROUNDING, Kind, defined_by, kind_of
 from fma_passes import LowerFmaPass
-from fma_passes.planning.function_targets import FunctionTargets
+from fma_passes.policy.function_targets import FunctionTargets
 from fma_tools.cc.back_end import without_permission
 from fma_tools.cc.other_product import fuse_other_products
 from fma_tools.cc.own_fma import with_own_fma

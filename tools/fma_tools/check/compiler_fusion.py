@@ -9,7 +9,7 @@ from fma_dialect.permission import CONTRACT, flags_of, opt_out_mark
 from fma_dialect.vocabulary import Kind, meaning_of
 from fma_passes.analysis.survey import Survey
 from fma_passes.options import FLOAT_TYPES
-from fma_passes.planning.permissions import Permissions
+from fma_passes.policy.permissions import Permissions
 from fma_tools.check.symbolic.fusing import FusionPolicy
 
 

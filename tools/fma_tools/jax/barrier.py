@@ -3,10 +3,9 @@
 from typing import Any
 
 import jax.numpy as jnp
+from jax import lax
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
-
-from jax import lax
 
 
 def _rounded(value: Any) -> Any:

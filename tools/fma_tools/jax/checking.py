@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import jax
 import numpy as np
 
-import jax
 from fma_tools.check.command import report_of, status_of
 from fma_tools.check.files import check_source
 from fma_tools.check.options import parse_arguments

@@ -5,11 +5,11 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial, wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
+import jax
 import jax.numpy as jnp
 from jax.core import eval_jaxpr
 from jax.extend.core import Jaxpr, JaxprEqn, Var, new_jaxpr_eqn, no_effects
 
-import jax
 from fma_passes import ProtectFmaPass
 from fma_tools.jax.barrier import BARRIER
 from fma_tools.jax.equations import rewritten

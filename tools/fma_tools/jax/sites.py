@@ -13,7 +13,7 @@ from typing import Any
 from jax.extend.core import Jaxpr, JaxprEqn
 
 from fma_passes import ProtectFmaPass, Reason
-from fma_passes.planning.barriers import is_barrier
+from fma_passes.policy.barriers import is_barrier
 from fma_tools.ir.mlir.document import MlirDocument
 from fma_tools.ir.mlir.reader import Reader, full_context
 from fma_tools.jax.equations import rewritten

@@ -34,10 +34,10 @@ from fma_passes.analysis.sums import (
     flatten,
 )
 from fma_passes.guards import Guard
-from fma_passes.planning.fusion import FusionPlanner
-from fma_passes.planning.permissions import Permissions
-from fma_passes.planning.plan import Plan
-from fma_passes.planning.reductions import Reductions
+from fma_passes.policy.fusion import FusionPlanner
+from fma_passes.policy.permissions import Permissions
+from fma_passes.policy.plan import Plan
+from fma_passes.policy.reductions import Reductions
 from fma_passes.remarks import OPT_OUTS, Reason, Remark
 
 REGROUPING = flag_set("contract", "reassoc", "nsz")

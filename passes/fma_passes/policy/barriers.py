@@ -25,8 +25,8 @@ from fma_passes.analysis.value_flow import FlowNode, ValueFlow
 from fma_passes.guards import Guard
 from fma_passes.guards.spellings import minus_operand, multiplied_in_the_end, sign_origins
 from fma_passes.options import FLOAT_TYPES
-from fma_passes.planning.fusion import FusionPlanner
-from fma_passes.planning.permissions import Permissions
+from fma_passes.policy.fusion import FusionPlanner
+from fma_passes.policy.permissions import Permissions
 from fma_passes.remarks import Reason, Remark
 
 _UNDONE_BY_XLA = "StableHLO's compilers fuse here in spite of {}; run protect-fma first"

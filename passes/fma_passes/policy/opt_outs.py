@@ -24,7 +24,7 @@ from fma_dialect.vocabulary import Flags, Kind, is_function, kind_of, may_fuse_i
 from fma_passes.analysis.products import exact_source
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import FlowNode, ValueFlow
-from fma_passes.planning.plan import Plan
+from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Remark
 
 _INSIDE = (

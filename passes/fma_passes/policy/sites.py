@@ -16,7 +16,7 @@ from fma_dialect.vocabulary import Kind, kind_of
 from fma_passes.analysis.constants import absorbs_sign
 from fma_passes.analysis.products import Site, factors_of
 from fma_passes.cost.targets import Target
-from fma_passes.planning.permissions import Permissions
+from fma_passes.policy.permissions import Permissions
 from fma_passes.remarks import Reason, Remark
 
 

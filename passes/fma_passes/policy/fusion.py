@@ -31,12 +31,12 @@ from fma_passes.cost.targets import Target
 from fma_passes.cost.timing import fastest
 from fma_passes.guards import Guard, Guards
 from fma_passes.guards.equal_expressions import EqualSums, sites_of_equal_sums
-from fma_passes.planning.copies import Alignment, Copies, find_copies
-from fma_passes.planning.payoff import unprofitable
-from fma_passes.planning.permissions import Permissions
-from fma_passes.planning.plan import Plan
-from fma_passes.planning.reductions import Reductions
-from fma_passes.planning.sites import is_packed, refusal_by_target, site_refusal
+from fma_passes.policy.copies import Alignment, Copies, find_copies
+from fma_passes.policy.payoff import unprofitable
+from fma_passes.policy.permissions import Permissions
+from fma_passes.policy.plan import Plan
+from fma_passes.policy.reductions import Reductions
+from fma_passes.policy.sites import is_packed, refusal_by_target, site_refusal
 from fma_passes.remarks import Reason, Remark
 
 USES = ("all", "single", "any")

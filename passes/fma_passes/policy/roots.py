@@ -16,8 +16,8 @@ from fma_dialect.permission import CONTRACT, flag_set
 from fma_dialect.vocabulary import Flags, Kind, computation_of, kind_of, meaning_of, visible_user
 from fma_passes.analysis.constants import uniform_value
 from fma_passes.guards import Guard, Guards
-from fma_passes.planning.permissions import Permissions
-from fma_passes.planning.plan import Plan
+from fma_passes.policy.permissions import Permissions
+from fma_passes.policy.plan import Plan
 from fma_passes.remarks import OPT_OUTS, Reason, Remark
 
 _QUOTIENT = flag_set("contract", "arcp")
