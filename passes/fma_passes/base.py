@@ -6,19 +6,28 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import RewritePattern
+from xdsl.pattern_rewriter import (
+    GreedyRewritePatternApplier,
+    PatternRewriter,
+    PatternRewriterListener,
+    PatternRewriteWalker,
+    RewritePattern,
+)
+from xdsl.rewriter import InsertPoint
 from xdsl.utils.arg_spec import ArgSpec
 
 from fma_passes.analysis.survey import PlaceOf, Survey
 from fma_passes.options import DEFAULT_TYPES, NameList, assumed_flags, chosen_types, option
 from fma_passes.policy.permissions import Permissions
+from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Outcome, Reason, Remark
-from fma_passes.rewriting.pattern import PlannedPattern
+from fma_passes.rewriting.sharing import Replanning
+from fma_passes.rewriting.withdrawing import WithdrawPermission
 
 
 @contextmanager
@@ -35,7 +44,7 @@ def _collector_paused() -> Iterator[None]:
 
 @dataclass(frozen=True, kw_only=True)
 class PlannedPass(ModulePass, ABC):
-    """A pass that decides everything first and then rewrites."""
+    """A pass that asks its policy for a plan, and then runs its patterns under xDSL's rewriter."""
 
     def __post_init__(self) -> None:
         for each in fields(self):
@@ -43,7 +52,11 @@ class PlannedPass(ModulePass, ABC):
                 check(each.name, getattr(self, each.name))
 
     @abstractmethod
-    def _plan(self, survey: Survey) -> PlannedPattern[Any]: ...
+    def _plan(self, survey: Survey) -> Plan[Any]: ...
+
+    @abstractmethod
+    def _patterns(self, survey: Survey, plan: Any) -> list[RewritePattern]:
+        """The patterns that carry out a plan of this pass."""
 
     def _out_of_reach(self, survey: Survey) -> Iterator[Remark]:
         """Remarks on what looks like a site to a user but is none to the planner."""
@@ -63,16 +76,23 @@ class PlannedPass(ModulePass, ABC):
 
     @_collector_paused()
     def run(
-        self, module: ModuleOp, *, explain: bool = True, place_of: PlaceOf | None = None
+        self,
+        module: ModuleOp,
+        *,
+        explain: bool = True,
+        place_of: PlaceOf | None = None,
+        listener: PatternRewriterListener | None = None,
     ) -> Outcome:
         """Apply the pass, and say whether anything changed and what was decided.
 
         Without `explain`, which takes time, the only remarks are the warnings. `place_of` gives
-        an op's place in the source, for ops whose `location` does not.
+        an op's place in the source, for ops whose `location` does not. `listener` hears of each
+        change to the IR.
         """
-        changed, remarks = self._round(module, explain, place_of)
+        listener = listener or PatternRewriterListener()
+        changed, remarks = self._round(Survey(module, place_of), explain, listener)
         for _ in range(self._max_rounds() - 1 if changed else 0):
-            again, later = self._round(module, explain, place_of)
+            again, later = self._round(Survey(module, place_of), explain, listener)
             if not again:
                 break
             rewritten = {remark.op for remark in later if remark.applied}
@@ -81,21 +101,47 @@ class PlannedPass(ModulePass, ABC):
         return Outcome(changed, tuple(remarks))
 
     def _round(
-        self, module: ModuleOp, explain: bool, place_of: PlaceOf | None
+        self, survey: Survey, explain: bool, listener: PatternRewriterListener
     ) -> tuple[bool, list[Remark]]:
-        survey = Survey(module, place_of)
-        remarks = list(self._out_of_reach(survey)) if explain else []
-        pattern = self._plan(survey)
-        changed = pattern.carry_out(module)
-        guarded = {remark.op for remark in pattern.plan.refusals if remark.reason is Reason.GUARD}
-        remarks = [hint for hint in remarks if hint.op not in guarded]
-        remarks += (r for r in pattern.remarks if explain or r.reason is Reason.NOT_HELD)
+        hints = list(self._out_of_reach(survey)) if explain else []
+        plan = self._plan(survey)
+        changed = self._rewrite(survey, plan, listener)
+        guarded = {refusal.op for refusal in plan.refusals if refusal.reason is Reason.GUARD}
+        remarks = [hint for hint in hints if hint.op not in guarded]
+        decided = (*plan.refusals, *plan.notes, *plan.rewrites)
+        remarks += (r for r in decided if explain or r.reason is Reason.NOT_HELD)
         remarks.sort(key=lambda r: (survey.order[r.op], survey.order[r.partner or r.op]))
         return changed, remarks
 
+    def _rewrite(self, survey: Survey, plan: Plan[Any], listener: PatternRewriterListener) -> bool:
+        """Returns whether anything changed."""
+        if not plan.steps and not plan.withdrawals():
+            return False
+        applier, module = self._applier(survey, plan), cast(ModuleOp, survey.root)
+        # A new op has no step in the plan, so one sweep is enough.
+        walker = PatternRewriteWalker(applier, apply_recursively=False, listener=listener)
+        changed = walker.rewrite_module(module)
+        # The walker does not visit the module itself, which may carry an opt-out.
+        rewriter = PatternRewriter(InsertPoint.at_start(module.body.blocks[0]))
+        rewriter.extend_from_listener(listener)
+        applier.match_and_rewrite(module, rewriter)
+        return changed or rewriter.has_done_action
+
+    def _applier(self, survey: Survey, plan: Plan[Any]) -> RewritePattern:
+        patterns = [*self._patterns(survey, plan), WithdrawPermission(plan.withdrawals())]
+        return GreedyRewritePatternApplier(patterns, dce_enabled=False)
+
     def pattern(self, module: ModuleOp) -> RewritePattern:
-        """The pass as a pattern, planned for `module`, to run beside other patterns."""
-        return self._plan(Survey(module))
+        """The pass as one pattern, to run on `module` beside others. It follows their changes."""
+
+        @_collector_paused()
+        def prepare(done: int) -> tuple[Plan[Any], RewritePattern]:
+            limit = getattr(self, "limit", None)
+            rest = self if limit is None else replace(self, limit=limit - done)  # type: ignore[call-arg]
+            plan = rest._plan(survey := Survey(module))
+            return plan, self._applier(survey, plan)
+
+        return Replanning(prepare)
 
     @classmethod
     def schedule_space(cls, ctx: Context, module_op: ModuleOp) -> tuple[Self, ...]:
@@ -104,7 +150,7 @@ class PlannedPass(ModulePass, ABC):
         settings: list[Self] = []
         seen = []
         for index, setting in enumerate(cls()._variants()):
-            plan = setting._plan(survey).plan
+            plan = setting._plan(survey)
             # A variant that only takes flags away is no use to a tuner.
             changes = plan.steps or (index == 0 and plan.withdrawals())
             if changes and plan.steps not in seen:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from xdsl.dialects import rv32
 from xdsl.dialects.arith import ConstantOp
-from xdsl.dialects.builtin import FloatAttr, ModuleOp, UnrealizedConversionCastOp, f16, f32, f64
+from xdsl.dialects.builtin import FloatAttr, UnrealizedConversionCastOp, f16, f32, f64
 from xdsl.dialects.riscv import ops as riscv
 from xdsl.dialects.riscv.abstract_ops import RdRsRsRsFloatOperation
 from xdsl.dialects.riscv.registers import Registers
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.pattern_rewriter import PatternRewriter, PatternRewriterListener, RewritePattern
 from xdsl.rewriter import InsertPoint
 from xdsl.utils.exceptions import PassFailedException
 
@@ -29,9 +29,8 @@ from fma_passes.analysis.signs import Signs, under_negation
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import PlannedPass
 from fma_passes.policy.plan import Plan
-from fma_passes.remarks import Reason, Remark
-from fma_passes.rewriting.edits import erase_orphans, replace_keeping_result
-from fma_passes.rewriting.pattern import PlannedPattern
+from fma_passes.remarks import Reason, Refusal, Remark
+from fma_passes.rewriting.edits import Replacements, erase_orphans
 
 # By type, negated product and negated addend. x86 swaps the names `fnmadd` and `fnmsub`.
 _INSTRUCTIONS: dict[tuple[Attribute, bool, bool], type[RdRsRsRsFloatOperation]] = {
@@ -50,23 +49,20 @@ _LOOPS_FIRST = "run convert-linalg-to-loops or convert-memref-stream-to-loops fi
 class RiscvOperands(NamedTuple):
     """What one op's instruction will read, or why it has none."""
 
-    operands: tuple[SSAValue, ...]
     unsigned: tuple[tuple[SSAValue, bool], ...]
     """Each operand without its negations, and whether they come to a minus."""
     error: str | None = None
 
 
-class LowerToRiscv(PlannedPattern[RiscvOperands]):
+class LowerToRiscv(RewritePattern):
     """Matches a `math.fma`, a `math.rsqrt` or an `arith.negf`."""
 
-    def carry_out(self, module: ModuleOp) -> bool:
-        # Before any change.
-        for step in self.plan.steps.values():
-            if step.error:
-                raise PassFailedException(step.error)
-        return super().carry_out(module)
+    def __init__(self, plan: Plan[RiscvOperands]) -> None:
+        self._plan, self._replacements = plan, Replacements()
 
-    def rewrite(self, op: Operation, step: RiscvOperands, rewriter: PatternRewriter) -> None:
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if (step := self._plan.take(op)) is None:
+            return
         if step.error:
             raise PassFailedException(step.error)
         kind, (type_,), former_operands = kind_of(op), op.result_types, list(op.operands)
@@ -77,11 +73,9 @@ class LowerToRiscv(PlannedPattern[RiscvOperands]):
             return new[-1]
 
         if kind is Kind.FMA:
-            # Another pattern may have changed the operands since the plan was made.
-            is_current = step.operands == tuple(op.operands)
-            unsigned = step.unsigned if is_current else [(value, False) for value in op.operands]
             (a, minus_a), (b, minus_b), (c, minus_c) = (
-                _without_minus_zero(*each, new) for each in unsigned
+                _without_minus_zero(self._replacements.current(value), negated, new)
+                for value, negated in step.unsigned
             )
             instruction = _INSTRUCTIONS[type_, minus_a != minus_b, minus_c]
             new.append(instruction(register(a), register(b), register(c)))
@@ -94,9 +88,10 @@ class LowerToRiscv(PlannedPattern[RiscvOperands]):
         for each in (*new, back):
             each.location = op.location
         rewriter.insert(new, InsertPoint.before(op))
-        replace_keeping_result(op, back, rewriter)
+        self._replacements.replace(op, back, rewriter)
         erase_orphans(former_operands, rewriter)
-        self.remarks.append(Remark(Reason.LOWERED, op, detail=op_name(op), replacement=back))
+        remark = Remark(Reason.LOWERED, op, detail=op_name(op), replacement=back)
+        self._plan.rewrites.append(remark)
 
 
 def _without_minus_zero(
@@ -169,20 +164,29 @@ class ConvertFmaToRiscvPass(PlannedPass):
 
     name = "convert-fma-to-riscv"
 
-    def _plan(self, survey: Survey) -> LowerToRiscv:
+    def _patterns(self, survey: Survey, plan: Plan[RiscvOperands]) -> list[RewritePattern]:
+        return [LowerToRiscv(plan)]
+
+    def _rewrite(
+        self, survey: Survey, plan: Plan[RiscvOperands], listener: PatternRewriterListener
+    ) -> bool:
+        # Failing before any change leaves the module as it was.
+        if error := next((step.error for step in plan.steps.values() if step.error), None):
+            raise PassFailedException(error)
+        return super()._rewrite(survey, plan, listener)
+
+    def _plan(self, survey: Survey) -> Plan[RiscvOperands]:
         plan: Plan[RiscvOperands] = Plan()
         signs = Signs()
 
         def lower(op: Operation, error: str | None = None) -> None:
-            plan.steps[op] = RiscvOperands(
-                tuple(op.operands), tuple(map(signs.strip, op.operands)), error
-            )
+            plan.steps[op] = RiscvOperands(tuple(map(signs.strip, op.operands)), error)
 
         for op in filter(is_in_arith, survey.of_kind(Kind.FMA, Kind.RSQRT)):
             if has_rounding_mode(op):
-                plan.refusals.append(Remark(Reason.ROUNDING_MODE, op))
+                plan.refusals.append(Refusal(Reason.ROUNDING_MODE, op))
             elif obstacle := _obstacle(op):
-                plan.refusals.append(Remark(Reason.UNSUPPORTED, op, detail=obstacle))
+                plan.refusals.append(Refusal(Reason.UNSUPPORTED, op, detail=obstacle))
             else:
                 lower(op)
         absorbed = _absorbed_negations(survey, plan.steps)
@@ -192,4 +196,4 @@ class ConvertFmaToRiscvPass(PlannedPass):
                 lower(op, f"xDSL would miscompile an {op_name(op)}: {obstacle}")
             elif not obstacle and op.result_types[0] == f64 and op not in absorbed:
                 lower(op)
-        return LowerToRiscv(plan)
+        return plan

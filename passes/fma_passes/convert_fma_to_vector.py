@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import VectorType
 from xdsl.dialects.vector import FMAOp
 from xdsl.ir import Operation
-from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from fma_dialect.ir import op_name
 from fma_dialect.permission import has_rounding_mode, is_precise
@@ -16,34 +16,35 @@ from fma_dialect.vocabulary import Kind, is_in_arith
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import PlannedPass
 from fma_passes.policy.plan import Plan
-from fma_passes.remarks import Reason, Remark
-from fma_passes.rewriting.edits import discardable_attributes, replace_keeping_result
-from fma_passes.rewriting.pattern import PlannedPattern
+from fma_passes.remarks import Reason, Refusal, Remark
+from fma_passes.rewriting.edits import discardable_attributes, replace_op
 
 
-def _refusal(fma: Operation) -> Remark | None:
+def _refusal(fma: Operation) -> Refusal | None:
     if is_precise(fma):
-        return Remark(Reason.PRECISE, fma)
+        return Refusal(Reason.PRECISE, fma)
     if has_rounding_mode(fma):
-        return Remark(Reason.ROUNDING_MODE, fma)
+        return Refusal(Reason.ROUNDING_MODE, fma)
     if not isinstance(fma.result_types[0], VectorType):
-        return Remark(
+        return Refusal(
             Reason.UNSUPPORTED, fma, detail="vector.fma takes only vectors; vectorise first"
         )
     return None
 
 
-class ToVectorFma(PlannedPattern[None]):
+@dataclass(frozen=True)
+class ToVectorFma(RewritePattern):
     """Matches a `math.fma` on vectors."""
 
-    def still_holds(self, op: Operation, step: None) -> bool:
-        return _refusal(op) is None
+    plan: Plan[None]
 
-    def rewrite(self, op: Operation, step: None, rewriter: PatternRewriter) -> None:
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if op not in self.plan.steps:
+            return
         new = FMAOp(*op.operands)
         new.attributes, new.location = discardable_attributes([op]), op.location
-        replace_keeping_result(op, new, rewriter)
-        self.remarks.append(Remark(Reason.LOWERED, op, detail=op_name(op), replacement=new))
+        replace_op(op, new, rewriter)
+        self.plan.rewrites.append(Remark(Reason.LOWERED, op, detail=op_name(op), replacement=new))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,11 +53,14 @@ class ConvertFmaToVectorPass(PlannedPass):
 
     name = "convert-fma-to-vector"
 
-    def _plan(self, survey: Survey) -> ToVectorFma:
+    def _patterns(self, survey: Survey, plan: Plan[None]) -> list[RewritePattern]:
+        return [ToVectorFma(plan)]
+
+    def _plan(self, survey: Survey) -> Plan[None]:
         plan: Plan[None] = Plan()
         for fma in filter(is_in_arith, survey.of_kind(Kind.FMA)):
             if refusal := _refusal(fma):
                 plan.refusals.append(refusal)
             else:
                 plan.steps[fma] = None
-        return ToVectorFma(plan)
+        return plan

@@ -7,27 +7,33 @@ off keeps an opt-out in force, on tensors and on every back end that obeys the f
 from dataclasses import dataclass
 
 from xdsl.ir import Operation
-from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from fma_dialect import PRECISE, FenceOp
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import PlannedPass
 from fma_passes.policy.barriers import undone_by_back_end
 from fma_passes.policy.opt_outs import Lowering, plan_lowering
+from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import drop_flags
-from fma_passes.rewriting.pattern import PlannedPattern, forbid
+from fma_passes.rewriting.withdrawing import forbid
 
 
-class LowerOptOuts(PlannedPattern[Lowering]):
+@dataclass(frozen=True)
+class LowerOptOuts(RewritePattern):
     """Matches a fence, an op that carries `fma.precise`, or one that either protects."""
 
-    def rewrite(self, op: Operation, step: Lowering, rewriter: PatternRewriter) -> None:
+    plan: Plan[Lowering]
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if (step := self.plan.take(op)) is None:
+            return
         if op.attributes.pop(PRECISE, None) is not None:
-            self.remarks.append(Remark(Reason.LOWERED, op, detail=PRECISE))
+            self.plan.rewrites.append(Remark(Reason.LOWERED, op, detail=PRECISE))
             rewriter.notify_op_modified(op)
         if step.is_fence:
-            self.remarks.append(Remark(Reason.LOWERED, op, detail=FenceOp.name))
+            self.plan.rewrites.append(Remark(Reason.LOWERED, op, detail=FenceOp.name))
             rewriter.replace(op, [], op.operands)
         else:
             (forbid if step.is_precise else drop_flags)(op, step.flags, rewriter)
@@ -39,7 +45,10 @@ class LowerFmaPass(PlannedPass):
 
     name = "lower-fma"
 
-    def _plan(self, survey: Survey) -> LowerOptOuts:
+    def _patterns(self, survey: Survey, plan: Plan[Lowering]) -> list[RewritePattern]:
+        return [LowerOptOuts(plan)]
+
+    def _plan(self, survey: Survey) -> Plan[Lowering]:
         plan = plan_lowering(survey)
-        plan.refusals += undone_by_back_end(survey, "known")
-        return LowerOptOuts(plan)
+        plan.notes += undone_by_back_end(survey, "known")
+        return plan

@@ -7,7 +7,7 @@ cannot remove this one, since it changes a NaN's payload.
 from dataclasses import dataclass
 
 from xdsl.ir import Operation, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
 from fma_dialect.ir import op_name
@@ -20,7 +20,6 @@ from fma_passes.policy.barriers import Barrier, needed_barriers, writer_for
 from fma_passes.policy.opt_outs import beyond_any_mark
 from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Remark
-from fma_passes.rewriting.pattern import PlannedPattern
 
 _NO_BARRIER = (
     "no barrier can be written before this {}, so a back end may fuse it; run protect-fma on "
@@ -28,17 +27,22 @@ _NO_BARRIER = (
 )
 
 
-class WriteBarriers(PlannedPattern[Barrier]):
+@dataclass(frozen=True)
+class WriteBarriers(RewritePattern):
     """Matches an op that must not take a product unrounded."""
 
-    def rewrite(self, op: Operation, step: Barrier, rewriter: PatternRewriter) -> None:
+    plan: Plan[Barrier]
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if (step := self.plan.take(op)) is None:
+            return
         # p + c  =>  select(p == p, p, NaN) + c
         floats, held = meaning_of(writer_for(op)).floats, dict[SSAValue, SSAValue]()
         for position in step.operands:
             if (value := op.operands[position]) not in held:
                 if not (ops := floats.barrier(value)):
                     detail = _NO_BARRIER.format(op_name(op))
-                    self.remarks.append(Remark(Reason.NOT_HELD, op, detail=detail))
+                    self.plan.notes.append(Remark(Reason.NOT_HELD, op, detail=detail))
                     return
                 for each in ops:
                     each.location = op.location
@@ -46,7 +50,7 @@ class WriteBarriers(PlannedPattern[Barrier]):
                 held[value] = ops[-1].results[0]
             op.operands[position] = held[value]
         rewriter.notify_op_modified(op)
-        self.remarks.append(Remark(Reason.PROTECTED, op, detail=step.why))
+        self.plan.rewrites.append(Remark(Reason.PROTECTED, op, detail=step.why))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +61,8 @@ class ProtectFmaPass(PlannedPass):
 
     guard: str = choice_option(LEVELS, "as for fuse-fma: known, products, decisions or off")
 
-    def _plan(self, survey: Survey) -> WriteBarriers:
-        plan = Plan(steps=needed_barriers(survey, self.guard), refusals=beyond_any_mark(survey))
-        return WriteBarriers(plan)
+    def _patterns(self, survey: Survey, plan: Plan[Barrier]) -> list[RewritePattern]:
+        return [WriteBarriers(plan)]
+
+    def _plan(self, survey: Survey) -> Plan[Barrier]:
+        return Plan(steps=needed_barriers(survey, self.guard), notes=beyond_any_mark(survey))

@@ -3,64 +3,51 @@
 from dataclasses import dataclass
 
 from xdsl.ir import Operation, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
 from fma_dialect.permission import common_flags
 from fma_dialect.vocabulary import Kind
 from fma_passes.analysis.products import View
-from fma_passes.analysis.sums import Distribution, distributions, flatten
+from fma_passes.analysis.sums import Distribution
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import FloatPass
 from fma_passes.guards import LEVELS
 from fma_passes.options import choice_option, limit_option
-from fma_passes.policy.permissions import Permissions
+from fma_passes.policy.plan import Plan
 from fma_passes.policy.regrouping import (
-    DISTRIBUTING,
-    REGROUPING,
     Regrouping,
     RegroupingPlanner,
 )
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import (
+    Replacements,
     discardable_attributes,
     erase_orphans,
     float_op,
     fused_location,
     is_unused,
-    replace_keeping_result,
 )
-from fma_passes.rewriting.fmas import FmaOperands
 from fma_passes.rewriting.modifiers import Consumer
-from fma_passes.rewriting.pattern import PlannedPattern
+from fma_passes.rewriting.operands import FmaOperands
 
 _MAX_ROUNDS = 8
 
 
-class Reassociate(PlannedPattern[Regrouping | Distribution]):
+class Reassociate(RewritePattern):
     """Matches the last op of a sum, or the multiply of `(x ± 1)*y`."""
 
-    def __init__(self, permissions: Permissions, guard: str, limit: int | None) -> None:
-        super().__init__(RegroupingPlanner(permissions, guard).plan(limit))
-        self._permissions = permissions
-        self._operands = FmaOperands(permissions.survey)
+    def __init__(self, survey: Survey, plan: Plan[Regrouping | Distribution]) -> None:
+        self._plan, self._replacements = plan, Replacements()
+        self._operands = FmaOperands(survey, self._replacements)
 
-    def still_holds(self, op: Operation, step: Regrouping | Distribution) -> bool:
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        step, current = self._plan.take(op), self._replacements.current
         if isinstance(step, Distribution):
-            return step in distributions(op) and not self._permissions.refusal(
-                DISTRIBUTING, op, step.add
-            )
-        return flatten(op, set(step.old.ops).__contains__) == step.old and not any(
-            self._permissions.refusal(REGROUPING, each, None) for each in step.old.rounding_ops
-        )
-
-    def rewrite(
-        self, op: Operation, step: Regrouping | Distribution, rewriter: PatternRewriter
-    ) -> None:
-        if isinstance(step, Distribution):
-            self._distribute(op, step, rewriter)
-        else:
-            self._regroup(op, step, rewriter)
+            self._distribute(op, step._replace(x=current(step.x), y=current(step.y)), rewriter)
+        elif step is not None:
+            order = (t._replace(factors=tuple(map(current, t.factors))) for t in step.order)
+            self._regroup(op, step._replace(order=tuple(order)), rewriter)
 
     def _distribute(self, mul: Operation, step: Distribution, rewriter: PatternRewriter) -> None:
         # (x + 1)*y  =>  fma(x, y, y)
@@ -71,10 +58,10 @@ class Reassociate(PlannedPattern[Regrouping | Distribution]):
         addend = self._operands.signed(step.y, step.minus_one, consumer)
         factors = self._operands.factors((step.x, step.y), View(negated=step.minus_x), consumer)
         fma = float_op(Kind.FMA, (*factors, addend), consumer.flags, (step.add, mul))
-        replace_keeping_result(mul, fma, rewriter)
+        self._replacements.replace(mul, fma, rewriter)
         rewriter.erase(step.add)
         erase_orphans(former_operands, rewriter)
-        self.remarks.append(Remark(Reason.DISTRIBUTED, mul, step.add, replacement=fma))
+        self._plan.rewrites.append(Remark(Reason.DISTRIBUTED, mul, step.add, replacement=fma))
 
     def _regroup(self, root: Operation, step: Regrouping, rewriter: PatternRewriter) -> None:
         # (a*b + c*d) + e  =>  fma(c, d, fma(a, b, e))
@@ -105,13 +92,13 @@ class Reassociate(PlannedPattern[Regrouping | Distribution]):
                 total = emit(new).results[0]
         new.location = fused_location(origins)
         new.attributes.update(discardable_attributes(origins))
-        replace_keeping_result(root, new, rewriter)
+        self._replacements.replace(root, new, rewriter)
         for op in step.old.ops[1:]:
             if is_unused(op):
                 rewriter.erase(op)
         erase_orphans(former_operands, rewriter)
         detail = str(len(step.order))
-        self.remarks.append(Remark(Reason.REGROUPED, root, detail=detail, replacement=new))
+        self._plan.rewrites.append(Remark(Reason.REGROUPED, root, detail=detail, replacement=new))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,5 +114,10 @@ class ReassociateFmaPass(FloatPass):
         # A regrouped sum can end in `+ 1`, and a distributed product frees its rival.
         return _MAX_ROUNDS if self.limit is None else 1
 
-    def _plan(self, survey: Survey) -> Reassociate:
-        return Reassociate(self._permissions(survey), self.guard, self.limit)
+    def _patterns(
+        self, survey: Survey, plan: Plan[Regrouping | Distribution]
+    ) -> list[RewritePattern]:
+        return [Reassociate(survey, plan)]
+
+    def _plan(self, survey: Survey) -> Plan[Regrouping | Distribution]:
+        return RegroupingPlanner(self._permissions(survey), self.guard).plan(self.limit)

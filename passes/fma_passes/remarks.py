@@ -7,6 +7,7 @@ from enum import StrEnum
 from xdsl.ir import Operation
 
 from fma_dialect.ir import op_name
+from fma_dialect.vocabulary import Flags
 
 
 class Reason(StrEnum):
@@ -154,6 +155,17 @@ class Remark:
         text = "not rewritten: " + _REFUSALS[self.reason].format(self.detail, advice=advice)
         option = self.option or _OPTIONS_THAT_ALLOW.get(self.reason)
         return f"{text}; {spell_option(option)} allows it" if option else text
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal(Remark):
+    """A decision to leave a site as it is."""
+
+    withdraws: Flags = frozenset()
+    """The flags that `op` loses, so that no later compiler does what this pass refused.
+
+    LLVM fuses any pair that still carries `contract`, and folds an idiom away under `reassoc`.
+    """
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,18 @@ from typing import NamedTuple, Self
 
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation
-from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from fma_dialect import PRECISE
 from fma_dialect.permission import CONTRACT, flag_set, flags_of
+from fma_dialect.vocabulary import kind_of
 from fma_passes.analysis.sums import MULTIPLY_ADDS
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import FloatPass
 from fma_passes.guards import LEVELS, Guard, Guards
 from fma_passes.options import choice_option, limit_option, switch_option
-from fma_passes.policy.permissions import Permissions
 from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Remark
-from fma_passes.rewriting.pattern import PlannedPattern
 from fma_passes.rewriting.splitting import split
 
 # The bare product can overflow where the FMA did not, and inf - inf is NaN.
@@ -33,17 +32,15 @@ class Split(NamedTuple):
     """`contract` stays on a pinned multiply, or its strict neighbours would look flagless."""
 
 
-class SplitFma(PlannedPattern[Split]):
-    """Matches an FMA or an `fmuladd`."""
+@dataclass(frozen=True)
+class SplitFma(RewritePattern):
+    """fma(a, b, c)  =>  a*b + c, for an FMA or an `fmuladd`."""
 
-    def __init__(self, plan: Plan[Split], permissions: Permissions) -> None:
-        super().__init__(plan)
-        self._permissions = permissions
+    plan: Plan[Split]
 
-    def still_holds(self, op: Operation, step: Split) -> bool:
-        return self._permissions.refusal(CONTRACT, op, None) is None
-
-    def rewrite(self, op: Operation, step: Split, rewriter: PatternRewriter) -> None:
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if kind_of(op) not in MULTIPLY_ADDS or (step := self.plan.take(op)) is None:
+            return
         flags = flags_of(op) - _NO_LONGER_TRUE
         if step.pin:
             flags -= CONTRACT
@@ -51,7 +48,7 @@ class SplitFma(PlannedPattern[Split]):
         mul, add = split(op, flags, rewriter, mul_flags=kept)
         if step.pin:
             mul.attributes[PRECISE] = add.attributes[PRECISE] = UnitAttr()
-        self.remarks.append(Remark(Reason.UNFUSED, op, replacement=add))
+        self.plan.rewrites.append(Remark(Reason.UNFUSED, op, replacement=add))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +63,10 @@ class UnfuseFmaPass(FloatPass):
     )
     limit: int | None = limit_option("split only the first so many FMAs")
 
-    def _plan(self, survey: Survey) -> SplitFma:
+    def _patterns(self, survey: Survey, plan: Plan[Split]) -> list[RewritePattern]:
+        return [SplitFma(plan)]
+
+    def _plan(self, survey: Survey) -> Plan[Split]:
         permissions = self._permissions(survey)
         plan: Plan[Split] = Plan(self.limit)
         guarded = Guards(survey, self.guard).rounding_error_fmas()
@@ -78,8 +78,8 @@ class UnfuseFmaPass(FloatPass):
             if refusal:
                 plan.refusals.append(refusal)
             else:
-                plan.propose(fma, Split(self.pin, survey.function_of(fma) in mixed), [fma], None)
-        return SplitFma(plan, permissions)
+                plan.propose({fma: Split(self.pin, survey.function_of(fma) in mixed)}, [fma], None)
+        return plan
 
     def _variants(self) -> Iterator[Self]:
         for variant in super()._variants():

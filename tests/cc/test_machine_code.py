@@ -10,6 +10,7 @@ from fma_dialect.vocabulary.llvm import LLVM
 from fma_passes import FuseFmaPass
 from fma_tools.cc.back_end import SUM_WORDS
 from fma_tools.ir.llvm_ir.document import LlvmDocument, all_functions, with_float_work
+from fma_tools.pipeline.passes import run_pass
 from fma_tools.text.source import Source
 from support import c_programs, command, llvm, llvm_tool, runs_haswell, seeds
 
@@ -98,7 +99,7 @@ def test_the_functions_that_are_not_read_would_change_nothing(seed):
         )
         assert len(some.functions) < len(whole.functions)
         for document in (some, whole):
-            FuseFmaPass(guard=guard).run(document.module)
+            run_pass(FuseFmaPass(guard=guard), document)
         assert some.text() == whole.text() != text
 
 

@@ -83,7 +83,7 @@ def change_the_operand(module):
 
 
 @pytest.mark.parametrize("change", [add_a_use, opt_out, change_the_operand])
-def test_pattern_never_acts_on_a_stale_plan(change):
+def test_a_pattern_sees_what_changed_after_it_was_made(change):
     module = parse(AXPY)
     pattern = FuseFmaPass().pattern(module)
     change(module)
@@ -113,13 +113,12 @@ LONG_SUM = """%p = arith.mulf %a, %b : f32
         (FuseRsqrtPass, QUOTIENT, read_the_root_again),
         (FuseRsqrtPass, QUOTIENT, swap_the_last_operands),
         (FuseRsqrtPass, QUOTIENT, opt_out),
-        (ReassociateFmaPass, LONG_SUM, swap_the_last_operands),
         (ReassociateFmaPass, LONG_SUM, opt_out),
         (UnfuseFmaPass, "%r = math.fma %a, %b, %c : f32", opt_out),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
-def test_no_other_pattern_acts_on_a_stale_plan(pass_, body, change):
+def test_so_does_every_other_pass(pass_, body, change):
     text = f"func.func @f(%a: f32, %b: f32, %c: f32) -> f32 {{\n{body}\nreturn %r : f32\n}}"
     fresh, stale = parse(text), parse(text)
     assert greedily(fresh, pass_(assume="fast").pattern(fresh))

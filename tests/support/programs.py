@@ -5,6 +5,8 @@ from fractions import Fraction
 
 from xdsl.dialects.builtin import FloatAttr
 
+from fma_dialect.ir import op_name
+
 LANES = 4
 VECTOR = f"vector<{LANES}xf64>"
 KINDS = ("mul",) * 5 + ("add", "sub") * 4 + ("neg", "neg", "abs", "move", "const", "swizzle")
@@ -61,6 +63,9 @@ _LANEWISE = {
     "arith.negf": lambda a: -a,
     "arith.bitcast": lambda a: a,
     "math.absf": abs,
+    "dsl.mul": lambda a, b: a * b,
+    "dsl.sub": lambda a, b: a - b,
+    "dsl.fma": lambda a, b, c: a * b + c,
     "math.fma": lambda a, b, c: a * b + c,
 }
 
@@ -77,6 +82,8 @@ def exact_results(module, seed=0):
         operands = [values[operand] for operand in op.operands]
         if op.name == "func.return":
             return operands
+        if not op.results:
+            continue
         if op.name == "arith.constant":
             number = op.value
             lanes = [number.value.data] if isinstance(number, FloatAttr) else number.get_values()
@@ -84,6 +91,6 @@ def exact_results(module, seed=0):
         elif op.name == "vector.shuffle":
             result = [(operands[0] + operands[1])[lane] for lane in op.mask.get_values()]
         else:
-            result = list(map(_LANEWISE[op.name], *operands))
+            result = list(map(_LANEWISE[op_name(op)], *operands))
         values[op.results[0]] = result
     raise AssertionError("no return")

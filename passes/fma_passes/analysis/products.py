@@ -1,11 +1,11 @@
 """Following a product to the adds that it reaches through exact ops."""
 
-from collections.abc import Sized
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import DenseArrayBase, VectorType
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from fma_dialect import PRECISE
 from fma_dialect.vocabulary import Kind, kind_of, meaning_of, picks_lanes, sums_lanes, visible_user
@@ -186,3 +186,47 @@ def trace(mul: Operation) -> Product:
             else:
                 (product.chain if kind is Kind.DEBUG else product.other_users).append(user)
     return product
+
+
+class Match(NamedTuple):
+    """A product, and the site at which one add takes it."""
+
+    product: Product
+    site: Site
+
+
+class ProductMatcher:
+    """Looks back from an add's operand for its multiply, through negations and other exact ops.
+
+    It remembers what it finds, so that many users of one product or chain cost no more than one.
+    """
+
+    def __init__(self) -> None:
+        self._nearest: dict[SSAValue, Operation | None] = {}
+        self._matches: dict[Operation, dict[tuple[Operation, int], Match]] = {}
+
+    def at(self, add: Operation, side: int) -> Iterator[Match]:
+        """There can be several, because `x * -1` is a product, and also a negation of `x`."""
+        mul = add if kind_of(add) is Kind.FMULADD else self._multiply_behind(add.operands[side])
+        seen = set()
+        while mul is not None and mul not in seen:  # A graph region may hold a cycle.
+            seen.add(mul)
+            if mul not in self._matches:
+                product = trace(mul)
+                self._matches[mul] = {(s.add, s.side): Match(product, s) for s in product.sites}
+            if match := self._matches[mul].get((add, side)):
+                yield match
+            mul = self._multiply_behind(negated_operand(mul))
+
+    def _multiply_behind(self, value: SSAValue | None) -> Operation | None:
+        path: list[SSAValue] = []
+        while type(value) is OpResult and value not in self._nearest:
+            if kind_of(value.op) is Kind.MUL:
+                self._nearest[value] = value.op
+            else:
+                self._nearest[value] = None
+                path.append(value)
+                value = exact_source(value.op)
+        mul = None if value is None else self._nearest.get(value)
+        self._nearest.update(dict.fromkeys(path, mul))
+        return mul

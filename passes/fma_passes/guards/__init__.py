@@ -11,6 +11,7 @@ from typing import TypeAlias
 from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.ir import symbol_name
+from fma_dialect.permission import FUSING
 from fma_dialect.vocabulary import Kind, defined_by
 from fma_dialect.vocabulary.libm import FMA_NAMES
 from fma_passes.analysis.fingerprints import Fingerprints
@@ -32,7 +33,7 @@ from fma_passes.guards.maxima import Maxima
 from fma_passes.guards.radicands import Radicands
 from fma_passes.guards.ramps import converts_an_integer, is_ramp
 from fma_passes.guards.spellings import NEVER_A_PRODUCT, ProductAtAdd, minus_operand, product_behind
-from fma_passes.remarks import Reason, Remark
+from fma_passes.remarks import Reason, Refusal
 
 LEVELS = ("known", "products", "decisions", "off")
 Terms: TypeAlias = dict[Operation, list[ProductAtAdd]]
@@ -57,9 +58,11 @@ class Guard(StrEnum):
     SUM = "sum: it is symmetric only while unfused"
     ROUNDING_ERROR = "rounding-error: this FMA computes a product's rounding error"
 
-    def refusal(self, op: Operation, partner: Operation | None = None) -> Remark:
+    def refusal(self, op: Operation, partner: Operation | None = None) -> Refusal:
         level = "known" if self in (Guard.DECISION, Guard.DIFFERENCE, Guard.SUM) else "off"
-        return Remark(Reason.GUARD, op, partner, detail=self, option=f"guard={level}")
+        return Refusal(
+            Reason.GUARD, op, partner, detail=self, option=f"guard={level}", withdraws=FUSING
+        )
 
 
 class Guards:

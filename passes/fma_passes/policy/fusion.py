@@ -16,12 +16,11 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from fma_dialect.permission import CONTRACT, FUSING, flags_of
-from fma_dialect.vocabulary import Kind, meaning_of
-from fma_passes.analysis.contractions import is_contraction
+from fma_dialect.permission import CONTRACT, FUSING, NONE, flags_of
+from fma_dialect.vocabulary import Flags, Kind, meaning_of
 from fma_passes.analysis.heat import Heat
 from fma_passes.analysis.loops import Loop
-from fma_passes.analysis.products import ADDS, Offers, Product, Site, trace
+from fma_passes.analysis.products import ADDS, Match, Offers, Product, Site, trace
 from fma_passes.analysis.signs import negated_operand
 from fma_passes.analysis.sums import distributions
 from fma_passes.cost.depth import path_savings
@@ -35,9 +34,8 @@ from fma_passes.policy.copies import Alignment, Copies, find_copies
 from fma_passes.policy.payoff import unprofitable
 from fma_passes.policy.permissions import Permissions
 from fma_passes.policy.plan import Plan
-from fma_passes.policy.reductions import Reductions
-from fma_passes.policy.sites import is_packed, refusal_by_target, site_refusal
-from fma_passes.remarks import Reason, Remark
+from fma_passes.policy.sites import Candidate, SiteRules
+from fma_passes.remarks import Reason, Refusal
 
 USES = ("all", "single", "any")
 _ROUNDS_TO_ALIGN = 3
@@ -45,11 +43,24 @@ _KEPT_ALIVE = "the multiply alive; uses=any fuses regardless"
 
 
 class Fusion(NamedTuple):
-    """The sites that one product is fused into."""
+    """The multiply that one add is to take, and where it takes it."""
 
-    sites: tuple[Site, ...]
-    kills_multiply: bool
-    chain: tuple[Operation, ...]
+    mul: Operation
+    site: Site
+
+
+@dataclass
+class FusionPlan(Plan[Fusion]):
+    """Answers the patterns' one question: may this add take this product, and if not, why?"""
+
+    may_keep_multiplies: bool = False
+    """Whether the user wants FMAs even where the multiply stays for another use."""
+
+    def allows(self, match: Match) -> bool:
+        chosen = self.steps.get(match.site.add)
+        if chosen is None:
+            return False
+        return chosen.mul is match.product.mul and chosen.site.side == match.site.side
 
 
 def _scales_a_sum(mul: Operation) -> bool:
@@ -73,13 +84,15 @@ class FusionPlanner:
     guarded: dict[Operation, Guard] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        self._plan: Plan[Fusion] = Plan(self.limit)
-        self._reductions = Reductions(self.permissions.survey)
+        may_keep = self.uses == "any"
+        self._plan = FusionPlan(self.limit, may_keep_multiplies=may_keep)
         self.guards = Guards(self.permissions.survey, self.guard)
-        self._barred: set[tuple[Operation, int]] = set()
+        self._rules = SiteRules(
+            self.permissions, self.guards, self.guarded, may_keep, self.contractions
+        )
         self._offers: Offers = {}
 
-    def plan(self) -> Plan[Fusion]:
+    def plan(self) -> FusionPlan:
         survey = self.permissions.survey
         products: list[Product] = []
         negations: list[Product] = []
@@ -87,7 +100,8 @@ class FusionPlanner:
             if product.sites:
                 (negations if negated_operand(product.mul) else products).append(product)
         open_adds = list(filter(self._is_open, survey.of_kind(*ADDS)))
-        self.guarded, hidden = self.guards.on_adds(products, open_adds)
+        guarded, hidden = self.guards.on_adds(products, open_adds)
+        self.guarded |= guarded
         self.guarded |= {
             site.add: guard
             for negation in negations
@@ -100,9 +114,9 @@ class FusionPlanner:
         self._settle(chosen, products, equal_sums)
 
         for product in sorted(chosen, key=lambda product: survey.order[product.mul]):
-            sites = chosen[product]
-            fusion = Fusion(tuple(sites), product.dies_with(sites), tuple(product.chain))
-            self._plan.propose(product.mul, fusion, [site.add for site in sites], product.mul)
+            steps = {site.add: Fusion(product.mul, site) for site in chosen[product]}
+            self._plan.propose(steps, list(steps), product.mul)
+        self._plan.ties += (group.adds for group in equal_sums)
         self._plan.refusals += (
             self.guarded[add].refusal(add, mul)
             for add, mul in hidden.items()
@@ -137,10 +151,12 @@ class FusionPlanner:
         survey = self.permissions.survey
         heat, dropped = Heat(survey), {}
         groups = list(find_copies(survey, products))
+        self._plan.ties += ([site.add for _, site in group.sites] for group in groups)
         if self.when == "faster":
             for product, why in list(unprofitable(survey, heat, chosen, self.target_of)):
-                dropped[product.mul] = Remark(Reason.NO_GAIN, product.mul, detail=why)
-                self._refuse(Reason.NO_GAIN, product, chosen.pop(product), detail=why)
+                dropped[product.mul] = self._refuse(
+                    Reason.NO_GAIN, product, chosen.pop(product), detail=why, withdraws=CONTRACT
+                )
         if not groups and not dropped:
             return
         groups += map(Copies, sites_of_equal_sums(equal_sums, products))
@@ -149,8 +165,9 @@ class FusionPlanner:
             if blocker is None:
                 chosen[product] = self._offers[product]
             else:
-                dropped[product.mul] = Remark(Reason.COPY, product.mul, cause=blocker)
-                self._refuse(Reason.COPY, product, chosen.pop(product), blocker)
+                dropped[product.mul] = self._refuse(
+                    Reason.COPY, product, chosen.pop(product), blocker, withdraws=CONTRACT
+                )
         self._plan.refusals = list(_still_true(self._plan.refusals, chosen, dropped))
 
     def _choose_alike(
@@ -180,7 +197,7 @@ class FusionPlanner:
         for add in group.adds:
             site = fused[add]
             unwanted = site.opposite if group.product_at(site) == wanted else site
-            self._barred.add((add, unwanted.side))
+            self._rules.barred.add((add, unwanted.side))
 
     def _target(self, product: Product) -> Target | None:
         return self.target_of(self.permissions.survey.function_of(product.mul))
@@ -192,46 +209,21 @@ class FusionPlanner:
         sites: Iterable[Site],
         cause: Operation | None = None,
         detail: str = "",
-    ) -> None:
-        self._plan.refusals += (Remark(reason, s.add, product.mul, cause, detail) for s in sites)
-
-    def _yields_to_a_guard(self, refusal: Remark) -> bool:
-        """Whether to report the guard instead of `refusal`.
-
-        The refusal's advice would not help, and only a guard takes the flags off. With them,
-        LLVM would fuse the pair once a loop is unrolled.
-        """
-        if refusal.reason is Reason.FLAGS:
-            # AArch64's back end fuses if the add alone has `contract`.
-            is_open = refusal.op in self.guarded and flags_of(refusal.op) >= CONTRACT
-            return is_open or self.guards.decides(refusal.op)
-        return refusal.reason is Reason.LOOP and refusal.op in self.guarded
+        withdraws: Flags = NONE,
+    ) -> Refusal:
+        """Refuse each of these sites, and return the refusal without its add."""
+        refusal = Refusal(reason, product.mul, product.mul, cause, detail, withdraws=withdraws)
+        self._plan.refusals += (replace(refusal, op=site.add) for site in sites)
+        return refusal
 
     def _permitted_sites(self, product: Product) -> Iterator[Site]:
         mul, target = product.mul, self._target(product)
         by_add: dict[Operation, list[Site]] = defaultdict(list)
         for site in product.sites:
             by_add[site.add].append(site)
-        for add, (site, *others) in by_add.items():
-            refusal = site_refusal(self.permissions, mul, site)
-            if refusal and self._yields_to_a_guard(refusal):
-                refusal = None
-            packed = is_packed(site, others)
-            if others and not packed and not refusal:
-                refusal = Remark(Reason.BOTH_OPERANDS, add, mul)
-            if not refusal and add in self.guarded:
-                refusal = self.guarded[add].refusal(add, mul)
-            if not refusal and packed and self.uses != "any":
-                refusal = Remark(Reason.PACKED, add, mul)
-            if not refusal and (add, site.side) in self._barred:
-                refusal = Remark(Reason.RIVAL, add, mul)
-            if not refusal and not self.contractions and is_contraction(add, mul):
-                refusal = Remark(Reason.CONTRACTION, add, mul)
-            if not refusal and add in self._reductions:
-                refusal = Remark(Reason.REDUCTION, add, mul)
-            if not refusal and target:
-                refusal = refusal_by_target(target, mul, site)
-            if refusal:
+        for add, (site, *twins) in by_add.items():
+            candidate = Candidate(add, mul, site, twins[0] if twins else None, target)
+            if refusal := self._rules.refusal(candidate):
                 self._plan.refusals.append(refusal)
             else:
                 yield site
@@ -307,12 +299,14 @@ class FusionPlanner:
                     self._refuse(Reason.RIVAL, product, [site], taken.get(site.add, first))
             else:
                 assert target is not None
-                self._refuse(Reason.SLOWER, product, offers[product], detail=target.name)
+                self._refuse(
+                    Reason.SLOWER, product, offers[product], detail=target.name, withdraws=CONTRACT
+                )
 
 
 def _still_true(
-    refusals: list[Remark], chosen: Offers, dropped: dict[Operation, Remark]
-) -> Iterator[Remark]:
+    refusals: list[Refusal], chosen: Offers, dropped: dict[Operation, Refusal]
+) -> Iterator[Refusal]:
     """A product may have been taken after all, or have lost to a rival that was then dropped."""
     fused = {site.add: product.mul for product, sites in chosen.items() for site in sites}
     for refusal in refusals:

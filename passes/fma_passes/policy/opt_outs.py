@@ -54,7 +54,7 @@ def plan_lowering(survey: Survey) -> Plan[Lowering]:
     plan: Plan[Lowering] = Plan()
     fences = {op: None for op in survey.of_kind(Kind.FENCE) if op_name(op) == FenceOp.name}
     precise = _precise_ops(survey)
-    plan.refusals += beyond_any_mark(survey)
+    plan.notes += beyond_any_mark(survey)
     taken = dict.fromkeys(precise, FAST)
 
     barriers = [*fences, *(op for op in precise if exact_source(op) is not None)]
@@ -66,7 +66,7 @@ def plan_lowering(survey: Survey) -> Plan[Lowering]:
             if op in survey.order and flags_of(op):
                 taken[op] = taken.get(op, NONE) | _merging_flags(op)
         unheld = sides.out_of_sight(fences)
-        plan.refusals += (Remark(Reason.NOT_HELD, op, detail=_OUT_OF_SIGHT) for op in unheld)
+        plan.notes += (Remark(Reason.NOT_HELD, op, detail=_OUT_OF_SIGHT) for op in unheld)
 
     for op in (*taken, *fences):
         plan.steps[op] = Lowering(taken.get(op, NONE), op in precise, op in fences)

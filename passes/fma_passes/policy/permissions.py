@@ -5,6 +5,7 @@ from xdsl.ir import Operation
 from fma_dialect.ir import element_type
 from fma_dialect.permission import (
     CONTRACT,
+    FUSING,
     NONE,
     flags_of,
     has_rounding_mode,
@@ -13,7 +14,7 @@ from fma_dialect.permission import (
 )
 from fma_dialect.vocabulary import ROUNDING, Flags, Kind, is_in_arith, kind_of, meaning_of
 from fma_passes.analysis.survey import Survey
-from fma_passes.remarks import Reason, Remark
+from fma_passes.remarks import Reason, Refusal
 
 
 class Permissions:
@@ -75,29 +76,27 @@ class Permissions:
         at_risk = {*map(survey.function_of, bare)} - {*map(survey.function_of, keepers)}
         return [op for op in ops if survey.function_of(op) not in at_risk]
 
-    def refusal(self, needed: Flags, op: Operation, partner: Operation | None) -> Remark | None:
-        """Why `op` may not be rewritten with `partner`, as they stand now, or None if it may."""
+    def refusal(self, needed: Flags, op: Operation, partner: Operation | None) -> Refusal | None:
+        """Why `op` may not be rewritten with `partner`, or None if it may."""
         rounding = (op, partner) if partner else (op,)
         for each in rounding:
-            if each.parent is None or each.parent not in self.survey.scopes:
-                return Remark(Reason.UNSUPPORTED, op, partner, detail="it moved after planning")
             if mark := opt_out_mark(each) or self._mark_on_module(each):
-                return Remark(Reason.PRECISE, op, partner, detail=mark)
+                return Refusal(Reason.PRECISE, op, partner, detail=mark, withdraws=FUSING)
             if has_rounding_mode(each):
-                return Remark(Reason.ROUNDING_MODE, op, partner, each)
+                return Refusal(Reason.ROUNDING_MODE, op, partner, each, withdraws=FUSING)
         if not (meaning := meaning_of(op)).floats.obeys_flags:
-            return Remark(Reason.DIALECT, op, partner, detail=meaning.table.dialect)
+            return Refusal(Reason.DIALECT, op, partner, detail=meaning.table.dialect)
         (result,) = op.results
         type_name = element_type(result.type).name
         if type_name not in self._types:
-            return Remark(Reason.TYPE, op, partner, detail=type_name)
+            return Refusal(Reason.TYPE, op, partner, detail=type_name, withdraws=CONTRACT)
         lacking = [each for each in rounding if not needed <= flags_of(each)]
         if not lacking or (needed == CONTRACT and kind_of(op) is Kind.FMULADD):
             return None
         if lacking := [each for each in lacking if not self._is_assumed(each, needed)]:
             # Naming `assume` replaces `auto`, so the advice lists what `auto` gave too.
             missing = NONE.union(*(needed - flags_of(each) for each in lacking))
-            return Remark(Reason.FLAGS, op, partner, lacking[0], ",".join(sorted(missing)))
+            return Refusal(Reason.FLAGS, op, partner, lacking[0], ",".join(sorted(missing)))
         return None
 
     def _is_assumed(self, op: Operation, needed: Flags) -> bool:

@@ -38,7 +38,7 @@ from fma_passes.policy.fusion import FusionPlanner
 from fma_passes.policy.permissions import Permissions
 from fma_passes.policy.plan import Plan
 from fma_passes.policy.reductions import Reductions
-from fma_passes.remarks import OPT_OUTS, Reason, Remark
+from fma_passes.remarks import OPT_OUTS, Reason, Refusal
 
 REGROUPING = flag_set("contract", "reassoc", "nsz")
 # (x + 1)*y is inf at x = 0 and y = inf, where x*y + y is NaN.
@@ -61,7 +61,7 @@ class RegroupingPlanner:
         # What `fuse-fma` would do must not be undone.
         fusion = FusionPlanner(permissions, guard=guard)
         self._fusions = fusion.plan()
-        self._will_fuse = {site.term for f in self._fusions.steps.values() for site in f.sites}
+        self._will_fuse = {fusion.site.term for fusion in self._fusions.steps.values()}
         self._reductions = Reductions(self._survey)
         self._guards = fusion.guards
         # Equal adds may be parts of different sums, so regrouping could round them differently.
@@ -89,7 +89,7 @@ class RegroupingPlanner:
         for op in sorted(steps, key=self._survey.order.__getitem__):
             step = steps[op]
             ops = step.old.rounding_ops if isinstance(step, Regrouping) else [op, step.add]
-            plan.propose(op, step, [op], ops[1])
+            plan.propose({op: step}, [op], ops[1])
             if op in plan.steps:
                 plan.replaced.update(ops)
         explained = {refusal.op for refusal in plan.refusals} | steps.keys()
@@ -101,7 +101,7 @@ class RegroupingPlanner:
         return plan
 
     def _choose_distributions(
-        self, refusals: list[Remark]
+        self, refusals: list[Refusal]
     ) -> Iterator[tuple[Operation, Distribution]]:
         for mul in self._survey.of_kind(Kind.MUL):
             for option in () if negated_operand(mul) else distributions(mul):

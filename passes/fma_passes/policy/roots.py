@@ -8,17 +8,21 @@ With any other use, the square root would stay, and nothing is rewritten.
 """
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 from xdsl.ir import Operation
 
 from fma_dialect.ir import op_name
-from fma_dialect.permission import CONTRACT, flag_set
+from fma_dialect.permission import CONTRACT, FUSING, flag_set
 from fma_dialect.vocabulary import Flags, Kind, computation_of, kind_of, meaning_of, visible_user
 from fma_passes.analysis.constants import uniform_value
 from fma_passes.guards import Guard, Guards
 from fma_passes.policy.permissions import Permissions
 from fma_passes.policy.plan import Plan
-from fma_passes.remarks import OPT_OUTS, Reason, Remark
+from fma_passes.remarks import OPT_OUTS, Reason, Refusal
+
+RootPlan: TypeAlias = Plan[tuple[Operation, ...]]
+"""Each step lists all the divides by one root, under the first of them. A power lists itself."""
 
 _QUOTIENT = flag_set("contract", "arcp")
 # powf(x, -0.5) is +inf at -0 and +0 at -inf, where rsqrt is -inf and NaN.
@@ -28,7 +32,7 @@ _NO_RSQRT = "LLVM has no rsqrt to emit; run this pass while the code is in arith
 _LIBRARY_CALL = "a call to the C library may set errno; write it as an op of the math dialect"
 
 
-def _divides_by(user: Operation, op: Operation) -> bool:
+def divides_by(user: Operation, op: Operation) -> bool:
     is_divide = kind_of(user) is Kind.DIV
     return is_divide and [v is op.results[0] for v in user.operands] == [False, True]
 
@@ -37,9 +41,9 @@ def _users(op: Operation) -> list[Operation]:
     return [visible_user(use.operation, op) for use in op.results[0].uses]
 
 
-def decide_root(
+def _decide_root(
     op: Operation, permissions: Permissions
-) -> tuple[tuple[Operation, ...], list[Remark]]:
+) -> tuple[tuple[Operation, ...], list[Refusal]]:
     """The ops that a sqrt or powf lets us replace, or else the refusals."""
     if computation_of(op).kind is Kind.POW:
         if uniform_value(op.operands[1]) != -0.5:
@@ -49,51 +53,52 @@ def decide_root(
     users = sorted(_users(op), key=lambda user: permissions.survey.order.get(user, -1))
     refusals = [remark for user in users for remark in _refusals(op, user, permissions)]
     refused = {remark.op for remark in refusals}
-    divides = dict.fromkeys(u for u in users if _divides_by(u, op) and u not in refused)
+    divides = dict.fromkeys(u for u in users if divides_by(u, op) and u not in refused)
     keeper = next((user for user in users if user not in divides), None)
     if keeper is None:
         return tuple(divides), []
-    return (), refusals + [Remark(Reason.OTHER_USE, d, op, keeper, _KEPT_ALIVE) for d in divides]
+    return (), refusals + [Refusal(Reason.OTHER_USE, d, op, keeper, _KEPT_ALIVE) for d in divides]
 
 
 def _refusal(
     needed: Flags, op: Operation, sqrt: Operation | None, permissions: Permissions
-) -> Remark | None:
+) -> Refusal | None:
     root = sqrt or op
     is_call = kind_of(root) in (Kind.CALL, Kind.OPAQUE)
     refusal = None if is_call else permissions.refusal(needed, op, sqrt)
     if refusal and refusal.reason in OPT_OUTS:
         return refusal
     if any(Kind.RSQRT not in meaning_of(each).floats.buildable for each in (op, root)):
-        return Remark(Reason.UNSUPPORTED, op, sqrt, detail=_NO_RSQRT)
-    return Remark(Reason.UNSUPPORTED, op, sqrt, detail=_LIBRARY_CALL) if is_call else refusal
+        return Refusal(Reason.UNSUPPORTED, op, sqrt, detail=_NO_RSQRT)
+    return Refusal(Reason.UNSUPPORTED, op, sqrt, detail=_LIBRARY_CALL) if is_call else refusal
 
 
-def _refusals(sqrt: Operation, user: Operation, permissions: Permissions) -> Iterator[Remark]:
+def _refusals(sqrt: Operation, user: Operation, permissions: Permissions) -> Iterator[Refusal]:
     if kind_of(user) is Kind.FENCE:
-        fenced = (each for each in _users(user) if _divides_by(each, user))
-        yield from (Remark(Reason.FENCE, divide, sqrt, user, op_name(user)) for divide in fenced)
-    elif _divides_by(user, sqrt):
+        fenced = (each for each in _users(user) if divides_by(each, user))
+        yield from (
+            Refusal(Reason.FENCE, divide, sqrt, user, op_name(user), withdraws=FUSING)
+            for divide in fenced
+        )
+    elif divides_by(user, sqrt):
         needed = CONTRACT if uniform_value(user.operands[0]) in (1, -1) else _QUOTIENT
         if refusal := _refusal(needed, user, sqrt, permissions):
             yield refusal
 
 
-def plan_roots(
-    permissions: Permissions, guard: str, limit: int | None
-) -> Plan[tuple[Operation, ...]]:
-    plan: Plan[tuple[Operation, ...]] = Plan(limit)
+def plan_roots(permissions: Permissions, guard: str, limit: int | None) -> RootPlan:
+    plan: RootPlan = Plan(limit)
     guards = Guards(permissions.survey, guard)
     roots: dict[Operation, tuple[Operation, ...]] = {}
     for op in permissions.survey.computing(Kind.SQRT, Kind.POW):
-        replaced, refusals = decide_root(op, permissions)
+        replaced, refusals = _decide_root(op, permissions)
         plan.refusals += refusals
         sqrt = op if kind_of(op) is Kind.SQRT else None
         if keeper := next(filter(guards.decides, replaced), None):
             plan.refusals += (
                 Guard.DECISION.refusal(each, sqrt)
                 if guards.decides(each)
-                else Remark(Reason.OTHER_USE, each, sqrt, keeper, _KEPT_ALIVE)
+                else Refusal(Reason.OTHER_USE, each, sqrt, keeper, _KEPT_ALIVE)
                 for each in replaced
             )
         elif replaced:
@@ -103,7 +108,7 @@ def plan_roots(
     for op, replaced in roots.items():
         sqrt = op if kind_of(op) is Kind.SQRT else None
         if held.isdisjoint(replaced):
-            plan.propose(op, replaced, replaced, sqrt)
+            plan.propose({replaced[0]: replaced}, replaced, sqrt)
         else:
             plan.refusals += (Guard.EQUAL_EXPRESSIONS.refusal(each, sqrt) for each in replaced)
     return plan

@@ -1,56 +1,156 @@
-"""What rules one site out, whatever is chosen for the others.
+"""The rules that refuse one site, whatever is chosen for the others.
 
     %p = mulf %a, %b
     for ... { %s = addf %p, %x }
 
-Fused, the multiply would be repeated in every iteration.
+Fused, the multiply would be repeated in every iteration. So the rule on loops refuses this site.
 """
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Operation
 
 from fma_dialect import PRECISE
 from fma_dialect.ir import element_type, op_name
-from fma_dialect.permission import CONTRACT
+from fma_dialect.permission import CONTRACT, FUSING, flags_of
 from fma_dialect.vocabulary import Kind, kind_of
 from fma_passes.analysis.constants import absorbs_sign
+from fma_passes.analysis.contractions import is_contraction
 from fma_passes.analysis.products import Site, factors_of
 from fma_passes.cost.targets import Target
+from fma_passes.guards import Guard, Guards
 from fma_passes.policy.permissions import Permissions
-from fma_passes.remarks import Reason, Remark
+from fma_passes.policy.reductions import Reductions
+from fma_passes.remarks import Reason, Refusal
 
 
-def site_refusal(permissions: Permissions, mul: Operation, site: Site) -> Remark | None:
-    """Why the user's flags and opt-outs, or a loop, rule this site out."""
-    if (opt_out := site.view.opt_out) is not None:
-        if kind_of(opt_out) is Kind.FENCE:
-            return Remark(Reason.FENCE, site.add, mul, opt_out, op_name(opt_out))
-        return Remark(Reason.PRECISE, site.add, mul, opt_out, PRECISE)
-    if refusal := permissions.refusal(CONTRACT, site.add, mul):
+class Candidate(NamedTuple):
+    """A multiply and an add that might be fused."""
+
+    add: Operation
+    mul: Operation
+    site: Site
+    twin: Site | None
+    """The add's other operand, if that comes from the same multiply."""
+    target: Target | None
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether the add takes different lanes of one multiply, as a vectoriser packs them."""
+        if kind_of(self.add) is Kind.REDUCE:
+            return True
+        return self.twin is not None and self.twin.view.relayouts != self.site.view.relayouts
+
+
+@dataclass
+class SiteRules:
+    """Gives the first reason why a multiply may not be fused into an add."""
+
+    permissions: Permissions
+    guards: Guards
+    guarded: Mapping[Operation, Guard]
+    may_keep_multiplies: bool
+    fuses_contractions: bool
+    barred: set[tuple[Operation, int]] = field(default_factory=set)
+    """Each add and side that must lose, so that the add takes the same product as an equal one."""
+
+    def __post_init__(self) -> None:
+        self._reductions = Reductions(self.permissions.survey)
+        self._rules: tuple[Callable[[Candidate], Refusal | None], ...] = (
+            _opt_out_between,
+            self._permission,
+            self._loop,
+            _both_operands,
+            self._guard,
+            self._packed,
+            self._barred,
+            self._contraction,
+            self._reduction,
+            _no_native_fma,
+            _modifier_cost,
+        )
+
+    def refusal(self, candidate: Candidate) -> Refusal | None:
+        for rule in self._rules:
+            if refusal := rule(candidate):
+                return refusal
+        return None
+
+    def _permission(self, each: Candidate) -> Refusal | None:
+        refusal = self.permissions.refusal(CONTRACT, each.add, each.mul)
+        # Advice on flags would not help at a guarded add, so the guard is reported instead.
+        # AArch64's back end fuses if the add alone has `contract`.
+        if refusal and refusal.reason is Reason.FLAGS:
+            is_open = each.add in self.guarded and flags_of(each.add) >= CONTRACT
+            return None if is_open or self.guards.decides(each.add) else refusal
         return refusal
-    if permissions.survey.repeats_more(site.add, mul):
-        return Remark(Reason.LOOP, site.add, mul)
+
+    def _loop(self, each: Candidate) -> Refusal | None:
+        # A guard goes first, since LLVM would fuse the pair once the loop is unrolled.
+        if self.permissions.survey.repeats_more(each.add, each.mul):
+            return self._guard(each) or Refusal(Reason.LOOP, each.add, each.mul)
+        return None
+
+    def _guard(self, each: Candidate) -> Refusal | None:
+        guard = self.guarded.get(each.add)
+        return guard.refusal(each.add, each.mul) if guard else None
+
+    def _packed(self, each: Candidate) -> Refusal | None:
+        if each.is_packed and not self.may_keep_multiplies:
+            return Refusal(Reason.PACKED, each.add, each.mul)
+        return None
+
+    def _barred(self, each: Candidate) -> Refusal | None:
+        if (each.add, each.site.side) in self.barred:
+            return Refusal(Reason.RIVAL, each.add, each.mul)
+        return None
+
+    def _contraction(self, each: Candidate) -> Refusal | None:
+        if not self.fuses_contractions and is_contraction(each.add, each.mul):
+            return Refusal(Reason.CONTRACTION, each.add, each.mul)
+        return None
+
+    def _reduction(self, each: Candidate) -> Refusal | None:
+        if each.add in self._reductions:
+            return Refusal(Reason.REDUCTION, each.add, each.mul)
+        return None
+
+
+def _opt_out_between(each: Candidate) -> Refusal | None:
+    if (op := each.site.view.opt_out) is None:
+        return None
+    if kind_of(op) is Kind.FENCE:
+        return Refusal(Reason.FENCE, each.add, each.mul, op, op_name(op), withdraws=FUSING)
+    return Refusal(Reason.PRECISE, each.add, each.mul, op, PRECISE, withdraws=FUSING)
+
+
+def _both_operands(each: Candidate) -> Refusal | None:
+    if each.twin and not each.is_packed:
+        return Refusal(Reason.BOTH_OPERANDS, each.add, each.mul)
     return None
 
 
-def is_packed(site: Site, others: list[Site]) -> bool:
-    """Whether the add takes different lanes of one multiply, as a vectoriser packs products."""
-    if kind_of(site.add) is Kind.REDUCE:
-        return True
-    return any(other.view.relayouts != site.view.relayouts for other in others)
-
-
-def refusal_by_target(target: Target, mul: Operation, site: Site) -> Remark | None:
-    type_name = element_type(mul.result_types[0]).name
+def _no_native_fma(each: Candidate) -> Refusal | None:
+    target, type_name = each.target, element_type(each.mul.result_types[0]).name
+    if target is None or type_name in target.fma_types:
+        return None
     in_vectors = type_name in target.vector_fma_types
-    is_vector = isinstance(site.add.result_types[0], VectorType)
-    if type_name not in target.fma_types and not (in_vectors and is_vector):
-        detail = f"{target.name} has no FMA instruction for {'scalar ' * in_vectors}{type_name}"
-        return Remark(Reason.NO_NATIVE_FMA, site.add, mul, detail=detail)
-    view = site.view
+    if in_vectors and isinstance(each.add.result_types[0], VectorType):
+        return None
+    detail = f"{target.name} has no FMA instruction for {'scalar ' * in_vectors}{type_name}"
+    return Refusal(Reason.NO_NATIVE_FMA, each.add, each.mul, detail=detail, withdraws=CONTRACT)
+
+
+def _modifier_cost(each: Candidate) -> Refusal | None:
+    if (target := each.target) is None:
+        return None
+    view, factors = each.site.view, factors_of(each.mul)
     moves_lanes = not all(relayout.is_free for relayout in view.relayouts)
     costly = (view.absolute and not target.free_abs) or (moves_lanes and not target.free_swizzles)
     # One abs or swizzle of the product becomes two, unless a factor is constant or repeated.
-    if costly and len({factor for factor in factors_of(mul) if not absorbs_sign(factor)}) == 2:
-        return Remark(Reason.MODIFIER_COST, site.add, mul, detail=target.name)
+    if costly and len({factor for factor in factors if not absorbs_sign(factor)}) == 2:
+        return Refusal(Reason.MODIFIER_COST, each.add, each.mul, detail=target.name)
     return None

@@ -12,7 +12,6 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
-from xdsl.rewriter import InsertPoint
 
 from fma_dialect.permission import flags_of, set_flags
 from fma_dialect.vocabulary import Flags, Kind, kind_of, meaning_of
@@ -20,6 +19,7 @@ from fma_passes.analysis.constants import SPLATS
 from fma_passes.analysis.signs import negated_operand
 
 _HELPERS = (Kind.ABS, Kind.CONSTANT, *SPLATS)
+_MANY_OPERANDS = 256
 
 
 def fused_location(ops: Sequence[Operation]) -> LocationAttr:
@@ -56,24 +56,34 @@ def float_op(
     return op
 
 
-def swap_results(first: Operation, second: Operation) -> None:
-    first.results, second.results = second.results, first.results
-    for op in (first, second):
-        for result in op.results:
-            result.op = op
+def replace_op(old: Operation, new: Operation, rewriter: PatternRewriter) -> None:
+    """Replace `old` by `new`, which is inserted before it unless it has a place already."""
+    users = (use.operation for use in old.results[0].uses)
+    if new.parent is None and any(len(user.operands) > _MANY_OPERANDS for user in users):
+        # xDSL copies all of an op's operands to change one. Replacing each operand of a very wide
+        # op would take quadratic time, so there `new` takes over the result value itself.
+        old.results, new.results = new.results, old.results
+        old.results[0].op, new.results[0].op = old, new
+    rewriter.replace(old, [] if new.parent else [new], new.results)
 
 
-def replace_keeping_result(
-    old: Operation, new: Operation, rewriter: PatternRewriter, at: Operation | None = None
-) -> None:
-    """Replace `old` by `new`, which goes before `at` if that is given.
+class Replacements:
+    """The values that a pass has replaced so far, which its plan still knows by their old names."""
 
-    `new` takes over the result value itself. Its name stays, plans that mention it stay true, and
-    its users are not visited, which would take quadratic time where one has many operands.
-    """
-    swap_results(old, new)
-    rewriter.insert(new, InsertPoint.before(at or old))
-    rewriter.erase(old)
+    def __init__(self) -> None:
+        self._current: dict[SSAValue, SSAValue] = {}
+        self._original: dict[SSAValue, SSAValue] = {}
+
+    def replace(self, old: Operation, new: Operation, rewriter: PatternRewriter) -> None:
+        original = self.original(old.results[0])
+        replace_op(old, new, rewriter)
+        self._current[original], self._original[new.results[0]] = new.results[0], original
+
+    def current(self, value: SSAValue) -> SSAValue:
+        return self._current.get(value, value)
+
+    def original(self, value: SSAValue) -> SSAValue:
+        return self._original.get(value, value)
 
 
 def drop_flags(op: Operation, flags: Flags, rewriter: PatternRewriter) -> None:

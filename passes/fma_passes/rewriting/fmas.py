@@ -1,113 +1,111 @@
-"""Building an FMA with as few sign ops as possible.
-
-A minus goes on a factor or on the addend, never on the result: that would flip the sign of a zero.
-Under `nsz`, a minus that is on the result already may cancel against those.
-"""
+"""Replacing an add by an FMA, and erasing what the product leaves behind."""
 
 from collections import Counter
-from collections.abc import Sequence
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.builtin import VectorType
+from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.rewriter import InsertPoint
 
-from fma_dialect.permission import NO_SIGNED_ZEROS, flags_of, opts_out
-from fma_dialect.vocabulary import Kind, defined_by
-from fma_passes.analysis.constants import absorbs_sign
-from fma_passes.analysis.products import View
-from fma_passes.analysis.signs import under_negation
+from fma_dialect.permission import NO_SIGNED_ZEROS, common_flags, flags_of, is_precise
+from fma_dialect.vocabulary import Kind, kind_of
+from fma_passes.analysis.products import Match, Product, exact_source, factors_of
 from fma_passes.analysis.survey import Survey
-from fma_passes.rewriting.edits import erase_orphans
-from fma_passes.rewriting.modifiers import Consumer, Modifiers
+from fma_passes.policy.fusion import FusionPlan
+from fma_passes.remarks import Reason, Remark
+from fma_passes.rewriting.edits import Replacements, erase_orphans, float_op, is_unused
+from fma_passes.rewriting.modifiers import Consumer
+from fma_passes.rewriting.operands import FmaOperands
 
 
-class FmaOperands:
-    """Gives a new FMA its operands, and chooses which of them takes a minus."""
+class FmaBuilder:
+    """Builds the FMAs of one plan, which share their negations."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
-        self._modifiers = Modifiers(survey)
-        self._strip = self._modifiers.signs.strip
-        self.signed, self.lane = self._modifiers.signed, self._modifiers.lane
-        self._demand: Counter[SSAValue] = Counter()
+    def __init__(self, survey: Survey, plan: FusionPlan) -> None:
+        self._survey, self._plan = survey, plan
+        self._replacements = Replacements()
+        self._operands = FmaOperands(survey, self._replacements)
+        self._fused_sites: Counter[Product] = Counter()
+        for mul, negate in {(mul, site.negates_product): None for mul, site in plan.steps.values()}:
+            self._operands.expect_factors(factors_of(mul), negate)
+        for _, site in plan.steps.values():
+            self._operands.expect_addend(site.other, site.negates_other)
 
-    def expect_factors(self, factors: Sequence[SSAValue], negate: bool) -> None:
-        """Announce a product, so that those that need a minus can agree on one factor."""
-        (a, a_negated), (b, b_negated) = map(self._strip, factors)
-        if negate ^ a_negated ^ b_negated and not absorbs_sign(a) and not absorbs_sign(b):
-            self._demand.update({a, b})
-
-    def expect_addend(self, value: SSAValue, negate: bool) -> None:
-        root, negated = self._strip(value)
-        if negate != negated:
-            self._demand[root] += 1
-
-    def factors(
-        self, factors: Sequence[SSAValue], view: View, consumer: Consumer
-    ) -> list[SSAValue]:
-        """Two values whose product is `view` of the product of `factors`."""
-        modifiers = self._modifiers
-        (a, a_negated), (b, b_negated) = map(self._strip, factors)
-        pair = [a, b]
-        # |a*b|  =>  |a| * |b|, and a square is its own absolute value
-        if view.absolute and a is not b:
-            pair = [modifiers.absolute(factor, consumer) for factor in pair]
-        # -(a*b)  =>  (-a) * b
-        if view.negated ^ (not view.absolute and a_negated != b_negated):
-            side = max((0, 1), key=lambda side: self._ease_of_negating(pair[side], consumer))
-            positive, pair[side] = pair[side], modifiers.signed(pair[side], True, consumer)
-            if view.absolute and positive not in pair:
-                erase_orphans([positive], consumer.rewriter)
-        # swizzle(a*b)  =>  swizzle(a) * swizzle(b)
-        for relayout in view.relayouts:
-            pair = [modifiers.with_layout(factor, relayout, consumer) for factor in pair]
-        return pair
-
-    def addend(self, value: SSAValue, negate: bool, consumer: Consumer) -> SSAValue:
-        if negate and value.has_one_use() and self._negate_in_place(value, consumer):
-            return value
-        return self.signed(value, negate, consumer)
-
-    def absorb_negation(self, fma: Operation, rewriter: PatternRewriter) -> bool:
-        """Negate what `fma` gives, if that is permitted and takes no more sign ops."""
-        # -(-a*b - c)  =>  a*b + c, which is 0.0 where the other is -0.0
-        if not flags_of(fma) >= NO_SIGNED_ZEROS or fma not in self._survey.order or opts_out(fma):
-            return False
-        (a, minus_a), (b, minus_b), (c, minus_c) = map(self._strip, fma.operands)
-        signs = [] if absorbs_sign(a) or absorbs_sign(b) else [minus_a != minus_b]
-        signs += [] if absorbs_sign(c) else [minus_c]
-        if signs.count(False) > signs.count(True):
-            return False
-        consumer = Consumer(fma, flags_of(fma), rewriter)
-        *factors, addend = former_operands = list(fma.operands)
-        factors = self.factors(factors, View(negated=True), consumer)
-        fma.operands = [*factors, self.signed(addend, True, consumer)]
-        rewriter.notify_op_modified(fma)
+    def replace(
+        self,
+        add: Operation,
+        match: Match,
+        rewriter: PatternRewriter,
+        *,
+        negate_product: bool = False,
+        negate_addend: bool = False,
+    ) -> None:
+        """Replace `add` by an FMA of the matched product and the add's other operand."""
+        product, site = match
+        mul, former_operands = product.mul, list(add.operands)
+        consumer = Consumer(add, common_flags((mul, add)), rewriter)
+        view = site.view._replace(negated=site.view.negated != negate_product)
+        a, b = self._operands.factors(factors_of(mul), view, consumer)
+        c = self._operands.addend(site.other, negate_addend, consumer)
+        if kind_of(add) is Kind.REDUCE:
+            a, b, c = self._all_lanes_but_the_last(a, b, c, consumer)
+        fma = float_op(Kind.FMA, (a, b, c), consumer.flags, (mul, add))
+        self._replace(add, fma, add, rewriter)
+        if consumer.flags >= NO_SIGNED_ZEROS:
+            fma = self._take_outer_negation(fma, rewriter)
+        if mul is not add:
+            former_operands += self._erase_product(product, former_operands[site.side], rewriter)
         erase_orphans(former_operands, rewriter)
-        return True
+        self._plan.rewrites.append(Remark(Reason.FUSED, add, mul, replacement=fma))
 
-    def _ease_of_negating(
-        self, value: SSAValue, consumer: Consumer
-    ) -> tuple[bool, bool, bool, int]:
-        return (
-            absorbs_sign(value),
-            self._modifiers.has_negation(value),
-            self._modifiers.is_invariant(value, consumer.user),
-            self._demand[value],
+    def _replace(
+        self, old: Operation, fma: Operation, at: Operation, rewriter: PatternRewriter
+    ) -> None:
+        self._survey.order[fma] = self._survey.order[at]
+        self._replacements.replace(old, fma, rewriter)
+
+    def _erase_product(
+        self, product: Product, term: SSAValue, rewriter: PatternRewriter
+    ) -> list[SSAValue]:
+        """Erase the multiply after its last site, and return the operands of the erased ops."""
+        self._fused_sites[product] += 1
+        operands: list[SSAValue] = []
+        if not product.other_users and self._fused_sites[product] == len(product.sites):
+            for op in filter(is_unused, reversed([product.mul, *product.chain])):
+                operands += op.operands
+                rewriter.erase(op)
+            return operands
+        # While the multiply stays for another user, only the exact ops that led here can go.
+        link: SSAValue | None = term
+        while type(link) is OpResult and link.op is not product.mul and is_unused(op := link.op):
+            operands += op.operands
+            link = exact_source(op)
+            rewriter.erase(op)
+        return operands
+
+    def _all_lanes_but_the_last(
+        self, a: SSAValue, b: SSAValue, total: SSAValue, consumer: Consumer
+    ) -> tuple[SSAValue, SSAValue, SSAValue]:
+        """Fuse those lanes into `total`, and return the operands of the last FMA."""
+        assert isinstance(a.type, VectorType)
+        *lanes, last = (
+            [self._operands.lane(factor, position, consumer) for factor in (a, b)]
+            for position in range(a.type.element_count())
         )
+        for factors in lanes:
+            fma = float_op(Kind.FMA, (*factors, total), consumer.flags, (consumer.user,))
+            (total,) = consumer.rewriter.insert(fma, InsertPoint.before(consumer.user)).results
+        return last[0], last[1], total
 
-    def _negate_in_place(self, value: SSAValue, consumer: Consumer) -> bool:
-        """For a value that nothing else reads."""
-        if fma := defined_by(value, Kind.FMA):
-            return self.absorb_negation(fma, consumer.rewriter)
-        # -(k*x)  =>  (-k) * x
-        mul = defined_by(value, Kind.MUL)
-        if mul is None or under_negation(value) or opts_out(mul):
-            return False
-        for side, factor in enumerate(mul.operands):
-            root, negated = self._strip(factor)
-            if negated or (absorbs_sign(root) and not under_negation(factor)):
-                mul.operands[side] = self._modifiers.signed(factor, True, consumer)
-                consumer.rewriter.notify_op_modified(mul)
-                erase_orphans([factor], consumer.rewriter)
-                return True
-        return False
+    def _take_outer_negation(self, fma: Operation, rewriter: PatternRewriter) -> Operation:
+        """If the FMA's only user negates it, return one FMA for both. Otherwise return `fma`."""
+        outer = fma.results[0].get_user_of_unique_use()
+        if outer is None or kind_of(outer) is not Kind.NEG or is_precise(outer):
+            return fma
+        if not self._operands.absorb_negation(fma, rewriter):
+            return fma
+        negated = float_op(Kind.FMA, fma.operands, flags_of(fma), (fma,))
+        rewriter.insert(negated, InsertPoint.before(fma))
+        self._replace(outer, negated, fma, rewriter)
+        rewriter.erase(fma)
+        return negated

@@ -15,7 +15,7 @@ from fma_passes.analysis.constants import absorbs_sign, uniform_value, with_sign
 from fma_passes.analysis.products import Relayout
 from fma_passes.analysis.signs import Signs
 from fma_passes.analysis.survey import Survey
-from fma_passes.rewriting.edits import discardable_attributes, float_op
+from fma_passes.rewriting.edits import Replacements, discardable_attributes, float_op
 
 _SIGN_OPS = {Kind.NEG: "neg", Kind.ABS: "abs"}
 # A sign op with one of these may give another value than the same op without.
@@ -33,10 +33,11 @@ class Consumer(NamedTuple):
 class Modifiers:
     """Gives an operand with a sign or layout changed, and reuses an op that already does that."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, replacements: Replacements) -> None:
         self.signs = Signs()
-        self._survey = survey
+        self._survey, self._original = survey, replacements.original
         self._made: dict[tuple[Hashable, SSAValue], Operation] = {}
+        """By the change and the value, as that was before the pass replaced any."""
         self._order: dict[Operation, int] = {}
         """For an op made or moved here, the position from which it is available."""
         for kind in _SIGN_OPS:
@@ -131,11 +132,8 @@ class Modifiers:
         return copy.results[0]
 
     def _find(self, kind: Hashable, value: SSAValue) -> Operation | None:
-        op = self._made.get((kind, value))
-        if op is None or op.parent is None:
-            return None
-        # Another pattern may have given a sign op another operand.
-        return None if kind in _SIGN_OPS and op.operands[0] is not value else op
+        op = self._made.get((kind, self._original(value)))
+        return None if op is None or op.parent is None else op
 
     def _shared(
         self,
@@ -156,7 +154,7 @@ class Modifiers:
                 consumer.rewriter.notify_op_modified(op)
             self._order[op] = -1
             return op.results[0]
-        op = self._made[kind, value] = make()
+        op = self._made[kind, self._original(value)] = make()
         op.location = consumer.user.location
         op.results[0].name_hint = name
         if earliest is not None and self.is_invariant(value, consumer.user):

@@ -6,7 +6,7 @@ from xdsl.rewriter import InsertPoint
 
 from fma_dialect.vocabulary import Flags, Kind
 from fma_passes.analysis.signs import under_negation
-from fma_passes.rewriting.edits import erase_orphans, float_op, replace_keeping_result
+from fma_passes.rewriting.edits import erase_orphans, float_op, replace_op
 
 
 def split(
@@ -31,6 +31,6 @@ def split(
         # fma(a, b, c)  =>  a*b + c
         add = float_op(Kind.ADD, (product, c), flags, (fma,))
     rewriter.insert(mul, InsertPoint.before(fma))
-    replace_keeping_result(fma, add, rewriter)
+    replace_op(fma, add, rewriter)
     erase_orphans(former_operands, rewriter)
     return mul, add

@@ -1,12 +1,14 @@
 """A module together with the text that it was read from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.pattern_rewriter import PatternRewriterListener
 
 from fma_dialect.ir import walk
 from fma_dialect.vocabulary.data_layout import GlobalValue
@@ -21,15 +23,14 @@ class Document(ABC):
     module: ModuleOp
     source: Source
     warnings: list[tuple[Position, str]] = field(default_factory=list, kw_only=True)
-    _definers: Mapping[SSAValue, Operation] | None = field(default=None, kw_only=True)
     _stand_ins: dict[Operation, Operation | None] = field(default_factory=dict, kw_only=True)
 
     @abstractmethod
     def _is_written(self, op: Operation) -> bool: ...
 
     @abstractmethod
-    def _written_results(self) -> Mapping[SSAValue, Operation]:
-        """Each result in the input, with the op that gave it there."""
+    def _hand_over(self, successors: Mapping[SSAValue, SSAValue]) -> None:
+        """Give each replaced value's name and place in the text to the value that succeeds it."""
 
     @property
     @abstractmethod
@@ -92,6 +93,28 @@ class Document(ABC):
         self.warnings.clear()
         return lines
 
+    @contextmanager
+    def following_changes(self) -> Iterator[PatternRewriterListener]:
+        """A listener for a rewriter, by which a new op takes the name and place of the old one."""
+        unclaimed: set[Operation] = set()
+        successors: dict[SSAValue, SSAValue] = {}
+        originals: dict[SSAValue, SSAValue] = {}
+
+        def note_replacement(op: Operation, values: Sequence[SSAValue | None]) -> None:
+            for old, new in zip(op.results, values, strict=True):
+                if isinstance(new, OpResult) and new.op in unclaimed:
+                    unclaimed.remove(new.op)
+                    self._stand_ins[new.op] = self.written_as(op)
+                    originals[new] = originals.get(old, old)
+                    successors[originals[new]] = new
+
+        yield PatternRewriterListener(
+            operation_insertion_handler=[unclaimed.add],
+            operation_replacement_handler=[note_replacement],
+        )
+        if successors:
+            self._hand_over(successors)
+
     def note_new_ops(self) -> None:
         """Fix the positions of the ops that passes made, before the next pass erases them."""
         new = (op for op in walk(self.module) if not self._is_written(op))
@@ -102,12 +125,9 @@ class Document(ABC):
         while op is not None and not self._is_written(op):
             if op in self._stand_ins:
                 return self._stand_ins[op]
-            if self._definers is None:
-                self._definers = self._written_results()
             # A helper op has no place of its own, and takes that of its user.
-            values = [*op.results]
-            values += (r for v in op.results for use in v.uses for r in use.operation.results)
-            if known := next(filter(None, map(self._definers.get, values)), None):
-                return known
+            for user in (use.operation for result in op.results for use in result.uses):
+                if known := user if self._is_written(user) else self._stand_ins.get(user):
+                    return known
             op = op.parent_op()
         return op

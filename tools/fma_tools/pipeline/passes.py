@@ -79,7 +79,10 @@ def _run_ours(pass_: PlannedPass, document: Document, log: RemarkLog | None) -> 
     with errors_reported(document, f"{pass_.name} failed"):
         if log:
             document.note_new_ops()
-        outcome = pass_.run(document.module, explain=log is not None, place_of=document.place_of)
+        with document.following_changes() as listener:
+            outcome = pass_.run(
+                document.module, explain=bool(log), place_of=document.place_of, listener=listener
+            )
         remarks = outcome.remarks
         broken = (remark for remark in remarks if remark.reason is Reason.NOT_HELD)
         document.warnings += ((document.position(each.op), each.message) for each in broken)

@@ -14,7 +14,7 @@ from fma_dialect.vocabulary.data_layout import DataLayout, GlobalValue
 from fma_dialect.vocabulary.llvm import rounding_words
 from fma_tools.ir.document import Document
 from fma_tools.ir.llvm_ir.debug_info import DebugInfo
-from fma_tools.ir.llvm_ir.function import Function, read_function, read_global
+from fma_tools.ir.llvm_ir.function import Function, Written, read_function, read_global
 from fma_tools.ir.llvm_ir.initialisers import value_of_global
 from fma_tools.ir.llvm_ir.outline import FunctionText, Outline
 from fma_tools.ir.llvm_ir.profile import add_profile
@@ -106,8 +106,19 @@ class LlvmDocument(Document):
     def _is_written(self, op: Operation) -> bool:
         return op in self._statements
 
-    def _written_results(self) -> Mapping[SSAValue, Operation]:
-        return {v: w.op for f in self.functions for w in f.written for v in w.results}
+    def _hand_over(self, successors: Mapping[SSAValue, SSAValue]) -> None:
+        def current(values: tuple[SSAValue, ...]) -> tuple[SSAValue, ...]:
+            return tuple(map(successors.get, values, values))
+
+        for function in self.functions:
+            spellings = function.spellings
+            if replaced := successors.keys() & spellings.keys():
+                spellings.update({successors[old]: spellings.pop(old) for old in replaced})
+                function.written = [
+                    Written(slot, op, current(operands), current(results), flags)
+                    for slot, op, operands, results, flags in function.written
+                ]
+        vars(self).pop("value_names", None)
 
     def _statement(self, op: Operation) -> Statement:
         written = self.written_as(op)

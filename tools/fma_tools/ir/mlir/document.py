@@ -45,8 +45,9 @@ class MlirDocument(Document):
     def _is_written(self, op: Operation) -> bool:
         return op in self.layout.ops
 
-    def _written_results(self) -> Mapping[SSAValue, Operation]:
-        return {value: op for op, written in self.layout.ops.items() for value in written.results}
+    def _hand_over(self, successors: Mapping[SSAValue, SSAValue]) -> None:
+        names = self.layout.value_names
+        names.update({new: names[old] for old, new in successors.items() if old in names})
 
     @property
     def value_names(self) -> Mapping[SSAValue, str]:

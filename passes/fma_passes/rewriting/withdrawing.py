@@ -1,0 +1,30 @@
+"""Taking permission off the ops that a pass refused, so that no later compiler rewrites them."""
+
+from dataclasses import dataclass
+
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from fma_dialect.permission import flags_of
+from fma_dialect.vocabulary import Flags, Kind, kind_of
+from fma_passes.rewriting.edits import drop_flags
+from fma_passes.rewriting.splitting import split
+
+
+def forbid(op: Operation, flags: Flags, rewriter: PatternRewriter) -> None:
+    """Leave `op` so that LLVM will not do to it what these flags permit."""
+    if kind_of(op) is Kind.FMULADD:
+        split(op, flags_of(op) - flags, rewriter)
+    else:
+        drop_flags(op, flags, rewriter)
+
+
+@dataclass(frozen=True)
+class WithdrawPermission(RewritePattern):
+    """Matches an op that the policy refused, and takes off the flags that the policy names."""
+
+    withdrawals: dict[Operation, Flags]
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if op in self.withdrawals:
+            forbid(op, self.withdrawals.pop(op), rewriter)
