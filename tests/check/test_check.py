@@ -7,10 +7,10 @@ import pytest
 from support import ROOT, command
 from support.checking import run
 
-CASES = ROOT / "tests/filecheck/fusion"
+CASES = ROOT / "tests/filecheck/fuse-fma/guards"
 VALUES = [
     (path, *match)
-    for path in sorted(CASES.parent.glob("*/*.mlir"))
+    for path in sorted((ROOT / "tests/filecheck").rglob("*.mlir"))
     for match in re.findall(
         r"VALUES (@\w+)\((.*)\): \w+=\[(.*?)\](?: fused=\[(.*)\])?", path.read_text()
     )

@@ -20,7 +20,8 @@ from support import ROOT, command, installed, llvm, llvm_tool
 pytestmark = pytest.mark.filterwarnings("error:.*left as it is")
 
 DATA = ROOT / "tests/data/llvm_ir"
-CASES = sorted((ROOT / "tests/filecheck/llvm-ir").glob("*.ll"))
+CASES = sorted((ROOT / "tests/filecheck/fuse-fma").glob("llvm/*.ll"))
+CASES.append(ROOT / "tests/filecheck/fuse-fma/guards/gpu-guards.ll")
 EAGER = "fuse-fma{uses=any assume=contract target=generic}"
 PIPELINES = (
     *("fuse-fma", EAGER, "reassociate-fma", "unfuse-fma", "fuse-rsqrt", "lower-fma"),

@@ -37,7 +37,7 @@ RUN = "iree-run-module --module=model.vmfb --function=leg --input=4xf32=0.1 --in
 def test_iree(recipe, holds, warns, tmp_path):
     imported("iree.compiler")
     runs_haswell()
-    model = (ROOT / "tests/filecheck/stablehlo/check_stablehlo_all_clear.mlir").read_text()
+    model = (ROOT / "tests/filecheck/fma-check/check_stablehlo_all_clear.mlir").read_text()
     (tmp_path / "model.mlir").write_text(model)
     done = subprocess.run(
         ["bash", "-ec", recipe + RUN],

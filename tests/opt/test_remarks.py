@@ -8,13 +8,14 @@ AXPY = ROOT / "examples/axpy.mlir"
 
 def test_every_refusal_has_a_filecheck_case():
     seen = set()
-    for path in (ROOT / "tests/filecheck/remarks").glob("*.mlir"):
+    for path in (ROOT / "tests/filecheck/fma-opt/remarks").glob("*.mlir"):
         pipeline = path.read_text().split(" -p ")[1].split(" --remarks")[0].strip("'")
         done = command("fma-opt", path, "-p", pipeline, "--remarks-file", "-", "-o", "/dev/null")
         seen |= {json.loads(line)["reason"] for line in done.stdout.splitlines()}
     rewrites = {"unfused", "rsqrt", "regrouped", "distributed", "protected"}
     # The reasons of when=faster have their cases beside its other tests.
-    checks = "".join(path.read_text() for path in (ROOT / "tests/filecheck/default").glob("*.*"))
+    cases = (ROOT / "tests/filecheck/fuse-fma/when-faster").glob("*.*")
+    checks = "".join(path.read_text() for path in cases)
     seen |= {reason for reason in Reason if f"[{reason}]" in checks}
     assert set(Reason) - seen == rewrites
 

@@ -2,7 +2,7 @@
 // REQUIRES: llvm
 // RUN: fma-check %s -p fuse-fma,fuse-rsqrt --at arg0=3,arg1=10,arg2=2 | grep ': 0.5 -> 0.5 at'
 // RUN: fma-check %s -p fuse-fma,fuse-rsqrt --at arg0=3,arg1=1,arg2=2 | grep ': 1.0 -> 1.0 at'
-// RUN: fma-check %S/spirv_shader.mlir -p 'fuse-fma{guard=off}' > %t; test $? = 1 && grep 'HARM: new NaN' %t
+// RUN: fma-check %S/../fuse-fma/spirv/spirv_shader.mlir -p 'fuse-fma{guard=off}' > %t; test $? = 1 && grep 'HARM: new NaN' %t
 spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader, Linkage], []> {
   spirv.func @f(%a: f32, %b: f32, %v: vector<2xf32>) -> f32 "None" {
     %one = spirv.Constant 1.0 : f32
