@@ -39,7 +39,7 @@ _NOT_REPRESENTABLE = (NotImplementedError, OverflowError, ValueError, struct.err
 def _from_bits(bits: int, type_: AnyFloat) -> float:
     try:
         raw = bits.to_bytes(type_.compile_time_size, "little")
-        number = type_.round(next(type_.iter_unpack(raw)))
+        number = FloatAttr(next(type_.iter_unpack(raw)), type_).value.data
         if type_.pack((number,)) == raw:
             return number
     except _NOT_REPRESENTABLE:
