@@ -75,7 +75,7 @@ class ConstantParser(Parser):
             raise Refused(self.lexer.span(offset), f"the constant has too many bits for {type_}")
         return _from_bits(bits, type_)
 
-    def _parse_optional_bool_int_or_float(self) -> tuple[Any, Span[str]] | None:
+    def _parse_optional_bool_int_or_float(self) -> tuple[Any, Span] | None:
         # xDSL would read the bits of a float as an integer.
         span = self._current_token.span
         if self._dense_float_type is None or not span.text.startswith("0x"):

@@ -77,7 +77,7 @@ class TrackingLexer(MLIRLexer):
             return Token(MLIRTokenKind.BYTES_LIT, literal)
         return Token(MLIRTokenKind.STRING_LIT, literal)
 
-    def span(self, offset: int) -> Span[str]:
+    def span(self, offset: int) -> Span:
         return Span(offset, offset, self.input)
 
     def skip_brackets(self, start: int, *, in_dialect: bool = False) -> int:

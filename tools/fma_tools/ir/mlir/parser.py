@@ -58,7 +58,7 @@ class RecordingParser(FastParser):
         super().__init__(ctx, text)
         self.ssa_values = _Scope()
         self._fast = fast
-        self._first_forward_use: dict[str, Span[str]] = {}
+        self._first_forward_use: dict[str, Span] = {}
         self._open_ops: list[list[tuple[int, int, WrittenRegion]]] = []
         """For each op being read, the regions read so far, with their starts and ends."""
         self._before_location = (0, 0)
@@ -257,7 +257,7 @@ class RecordingParser(FastParser):
         return super().resolve_operand(operand, type)
 
     def _register_ssa_definition(
-        self, name: str, values: Sequence[SSAValue], span: Span[str]
+        self, name: str, values: Sequence[SSAValue], span: Span
     ) -> None:
         super()._register_ssa_definition(name, values, span)
         for index, value in enumerate(values):
