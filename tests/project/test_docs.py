@@ -53,6 +53,12 @@ def test_the_opt_outs_hold(text):
     assert "arith.mulf" in output and "fma" not in output
 
 
+def test_the_example_of_an_expectation_is_met():
+    (text,) = blocks(ROOT / "docs/command.md", "mlir")
+    done = command("fma-opt", "-p", "fuse-fma", "--verify-diagnostics", text=text)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

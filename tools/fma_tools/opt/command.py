@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib.metadata import version
 from io import BytesIO
@@ -21,9 +22,11 @@ from fma_tools.ir.mlir.lexer import STRING, SUFFIX_ID
 from fma_tools.ir.mlir.reader import Reader, SyntaxFault
 from fma_tools.ir.reading import parse
 from fma_tools.keep.format import read_keep_lists
+from fma_tools.keep.lists import warning_lines
 from fma_tools.keep.marking import Places, unmatched
 from fma_tools.keep.steering import Steering
 from fma_tools.opt import pass_list
+from fma_tools.opt.verify_diagnostics import DiagnosticVerifier
 from fma_tools.pipeline.foreign import as_in_xdsl_opt, check_for_target, errors_reported
 from fma_tools.pipeline.passes import parse_passes, run_pass
 from fma_tools.pipeline.remark_log import RemarkLog
@@ -71,6 +74,12 @@ class FmaOptMain(xDSLOptMain):
         group.add_argument("--remarks", action="store_true", help="explain each decision on stderr")
         group.add_argument("--remarks-file", metavar="FILE", help="write them as JSON Lines")
         group.add_argument("--stats", action="store_true", help="count them on stderr")
+        group.add_argument(
+            "--verify-diagnostics",
+            action="store_true",
+            help="check the input's expected-error, -warning, -remark and -note comments; "
+            "if it has none, print a verifier's error and succeed",
+        )
         group.add_argument("-h", "--help", action=_Help, nargs=0, help="show this help")
 
     def setup_pipeline(self) -> None:
@@ -93,49 +102,74 @@ class FmaOptMain(xDSLOptMain):
         self.passes = parse_passes(args.passes)
         self.keep = read_keep_lists(args.keep)
         self.sites: list[Places] = []
-        self.log = RemarkLog() if args.remarks or args.remarks_file or args.stats else None
 
     def main(self) -> int:
         args = self.args
         if args.list_passes:
             print(pass_list.all_passes(self.available_passes))
             return 0
+        whole = load(self.input)
+        chunks = [*whole.chunks()] if args.split_input_file and type(whole) is Source else [whole]
+        self.verifier = self._verifier_of(chunks)
+        self.wants_remarks = args.remarks or bool(self.verifier and self.verifier.expects("remark"))
+        self.log = RemarkLog() if self.wants_remarks or args.remarks_file or args.stats else None
         self.ctx.allow_unregistered = True
         reader = Reader(
             self.ctx,
             via=args.via,
             verify=not args.disable_verify,
             implicit_module=not args.no_implicit_module,
-            find_positions=bool(self.log or self.keep or self.steering),
+            find_positions=bool(self.log or self.keep or self.steering or self.verifier),
         )
-        whole = load(self.input)
-        chunks = [*whole.chunks()] if args.split_input_file and type(whole) is Source else [whole]
         outputs, failed, any_succeeded = [], False, False
         for chunk in chunks:
+            first_remark = len(self.log.records) if self.log else 0
             try:
                 with self.log.counting_on_success() if self.log else nullcontext():
-                    outputs.append(self._emit(self._transform(self._read(reader, chunk))))
+                    outputs.append(self._emit(self._transform(self._read(reader, chunk), chunk)))
                 any_succeeded = True
             except InputError as error:
                 is_syntax = isinstance(error, SyntaxFault)
-                if args.parsing_diagnostics if is_syntax else args.verify_diagnostics:
+                if self.verifier:
+                    self.verifier.check(str(error), chunk)
+                    outputs.append(b"")
+                elif args.parsing_diagnostics if is_syntax else args.verify_diagnostics:
                     outputs.append(encode(f"{error}\n"))
                 else:
                     print(error, file=sys.stderr)
                     failed = True
+            if self.verifier and self.log and self.wants_remarks:
+                self.verifier.check(self.log.lines(first_remark), chunk)
         if len(self.sites) == len(chunks):
-            self._warn_of_unmatched()
+            self._warn("".join(warning_lines(unmatched(self.keep, self.sites))), None)
         self._report_remarks()
+        for failure in self.verifier.failures() if self.verifier else ():
+            print(failure, file=sys.stderr)
+            failed = True
         if not failed or is_stdout(self.destination):
             write_bytes(self.destination, b"// -----\n".join(outputs))
         if args.stats and self.log and any_succeeded:
             sys.stderr.write(self.log.summary())
         return int(failed)
 
+    def _verifier_of(self, chunks: Sequence[Source | Bytecode]) -> DiagnosticVerifier | None:
+        """For an input that expects nothing, --verify-diagnostics keeps xDSL's meaning."""
+        texts = [chunk for chunk in chunks if isinstance(chunk, Source)]
+        if not (self.args.verify_diagnostics and texts):
+            return None
+        verifier = DiagnosticVerifier(texts)
+        return verifier if verifier.expects() else None
+
+    def _warn(self, lines: str, chunk: Source | Bytecode | None) -> None:
+        if self.verifier:
+            self.verifier.check(lines, chunk)
+        else:
+            sys.stderr.write(lines)
+
     def _report_remarks(self) -> None:
         if self.log is None:
             return
-        if self.args.remarks:
+        if self.args.remarks and not self.verifier:
             sys.stderr.write(self.log.lines())
         if self.args.remarks_file:
             write_bytes(self.args.remarks_file, encode(self.log.json_lines()))
@@ -150,10 +184,11 @@ class FmaOptMain(xDSLOptMain):
         assert module is not None
         return MlirDocument(self.ctx, module, chunk)
 
-    def _transform(self, document: Document) -> Document:
+    def _transform(self, document: Document, chunk: Source | Bytecode) -> Document:
         if self.keep or self.steering:
             self._keep(document)
         for index, pass_ in enumerate(self.passes, start=1):
+            self._warn(document.take_warnings(), chunk)  # They would be lost if this pass failed.
             start = time.perf_counter()
             document = run_pass(pass_, document, verify=not self.args.disable_verify, log=self.log)
             if self.args.time_passes:
@@ -163,7 +198,7 @@ class FmaOptMain(xDSLOptMain):
                 print(f"IR after {pass_.name}:\n{document.text()}", file=sys.stderr)
         if (self.keep or self.steering) and not isinstance(document, MlirDocument):
             run_pass(LowerFmaPass(), document)  # LLVM IR cannot hold `fma.precise`.
-        sys.stderr.write(document.take_warnings())
+        self._warn(document.take_warnings(), chunk)
         return document
 
     def _keep(self, document: Document) -> None:
@@ -171,10 +206,6 @@ class FmaOptMain(xDSLOptMain):
         sites.mark(self.steering.added_to(self.keep) if self.steering else self.keep)
         if self.steering:
             self.steering.report(document.source.name, sites.to_hunt(self.keep, by_flags=False))
-
-    def _warn_of_unmatched(self) -> None:
-        for place, message in unmatched(self.keep, self.sites):
-            print(f"{place}: warning: {message}", file=sys.stderr)
 
     def _emit(self, document: Document) -> bytes:
         args = self.args

@@ -99,8 +99,9 @@ class RemarkLog:
             for remark in remarks
         )
 
-    def lines(self) -> str:
-        return "".join(map(_line, self.records))
+    def lines(self, start: int = 0) -> str:
+        """The remarks as they are printed, from the record with the index `start` on."""
+        return "".join(map(_line, self.records[start:]))
 
     def source_lines(self, *, is_fortran: bool = False) -> str:
         """The copies that unrolling made of one site share a line."""

@@ -256,9 +256,7 @@ class RecordingParser(FastParser):
             self._first_forward_use[name] = operand.span
         return super().resolve_operand(operand, type)
 
-    def _register_ssa_definition(
-        self, name: str, values: Sequence[SSAValue], span: Span
-    ) -> None:
+    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span) -> None:
         super()._register_ssa_definition(name, values, span)
         for index, value in enumerate(values):
             self.layout.value_names[value] = name if len(values) == 1 else f"{name}#{index}"
