@@ -1,7 +1,7 @@
 // A hunt on plain x86-64 must fuse all that an arm64 build would, also where the vectoriser has
 // packed two products into one multiply. It must name the determinant, not say that all passes.
 // RUN: clang-22 -O2 -ffp-contract=off %s -o %t.off && %t.off
-// RUN: clang-22 -O2 -ffp-contract=fast -march=haswell %s -o %t.fused && ! %t.fused
+// RUN: clang-22 -O2 -ffp-contract=fast -march=haswell %s -o %t.fused && { %t.fused; test $? = 1; }
 // RUN: fma-bisect -- sh -c 'fma-cc clang-22 -O2 -ffp-contract=fast %s -lm -o %t && %t' | grep 'double d = '
 
 __attribute__((noinline)) int side(double ax, double ay, double bx, double by, double cx, double cy) {

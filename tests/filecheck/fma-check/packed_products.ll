@@ -1,7 +1,7 @@
 ; Triton sums the lanes of one vector multiply like this, and the back end fuses it. The checker,
 ; with no -p, must not call the function unchanged.
 ; RUN: llc-22 -mtriple=nvptx64 -mcpu=sm_90 %s -o - | grep 'fma\.rn'
-; RUN: fma-check %s --json > %t.json; grep -E '"status": "(changed|harm)"' %t.json
+; RUN: fma-check %s --json > %t.json && grep '"status": "changed"' %t.json
 
 define float @weighted(<2 x float> %x, <2 x float> %y) {
   %products = fmul contract <2 x float> %x, %y

@@ -1,7 +1,7 @@
 ; With no -p, the checker tries all that a compiler may fuse. LLVM's NVPTX back end
 ; fuses both sums of this double-double product, so the checker must not call it unchanged.
 ; RUN: test $(llc-22 -mtriple=nvptx64 -mcpu=sm_80 %s -o - | grep -c 'fma\.rn') = 4
-; RUN: fma-check %s --json > %t.json; grep -E '"status": "(changed|harm)"' %t.json
+; RUN: fma-check %s --json > %t.json && grep '"status": "changed"' %t.json
 
 define void @product(double %a, double %b, double %b.low, ptr %out) {
   %p = fmul contract double %a, %b

@@ -1,4 +1,4 @@
-// RUN: (fma-check %s --json || true) | grep -E '"(function|status)"' | filecheck %s
+// RUN: fma-check %s --json > %t; test $? = 1 && grep -E '"(function|status)"' %t | filecheck %s
 
 // Only the second product does harm.
 // CHECK: @second

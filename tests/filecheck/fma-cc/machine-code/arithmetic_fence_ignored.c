@@ -1,7 +1,6 @@
-// A product inside __arithmetic_fence is an opt-out in the source. fma-cc must leave it unfused,
-// or warn that the fence has no effect.
+// A product inside __arithmetic_fence is an opt-out in the source. fma-cc leaves it unfused.
 // RUN: clang-22 -O2 -march=haswell -ffp-contract=off %s -o %t.off && %t.off
-// RUN: fma-cc -p fuse-fma clang-22 -O2 -march=haswell %s -o %t 2> %t.err && { %t || grep -i "warning.*__arithmetic_fence" %t.err; }
+// RUN: fma-cc -p fuse-fma clang-22 -O2 -march=haswell %s -o %t && %t
 
 __attribute__((noinline)) float rest(float a, float b, float c) { return __arithmetic_fence(a * b) - c; }
 

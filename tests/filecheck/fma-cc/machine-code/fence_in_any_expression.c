@@ -1,6 +1,6 @@
 // The fence holds under each setting, and leaves the other product of its sum free.
 // REQUIRES: llvm
-// RUN: for mode in on fast; do fma-cc -p fuse-fma clang-22 --target=x86_64-linux-gnu -march=haswell -O2 -ffp-contract=$mode -Werror -Wshadow -pedantic -S %s -o - | filecheck %s; done
+// RUN: for mode in on fast; do fma-cc -p fuse-fma clang-22 --target=x86_64-linux-gnu -march=haswell -O2 -ffp-contract=$mode -Werror -Wshadow -pedantic -S %s -o - | filecheck %s || exit 1; done
 // In a constant initialiser it cannot be honoured, and fma-cc says so.
 // RUN: fma-cc clang-22 --target=x86_64-linux-gnu -DCONSTANT -S %s -o %t 2>&1 | grep 'warning: __arithmetic_fence has no effect'
 
