@@ -1,21 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
 WARM := $(BIN)/python tests/support/warm.py
+OLDEST := .venv/oldest
+OLDEST_XDSL := $(shell sed -n 's/.*"xdsl>=\([0-9.]*\),.*/\1/p' pyproject.toml)
 
-.PHONY: demo test test-thorough lint
+.PHONY: demo test test-thorough test-oldest lint
 
 demo: .venv/.run
 	$(BIN)/fma-opt examples/axpy.mlir -p fuse-fma
 
+# It needs no optional extra and no compiler, and skips the tests that do.
 test: .venv/.test
 	$(BIN)/python -m compileall -q fma_dialect passes tools
 	$(WARM) $(BIN)/lit -sv tests/filecheck
 	$(WARM) $(BIN)/pytest -q -n auto -m 'not slow'
 
-# The property tests with all their seeds, the sweeps with all their cases, and the slow tests.
+# Every test: also the slow ones, the properties with all their seeds, and the whole sweeps.
 test-thorough: .venv/.test
-	FMA_THOROUGH=1 $(BIN)/lit -sv $$(grep -rl 'REQUIRES:.*thorough' tests/filecheck --include='*.c')
-	FMA_THOROUGH=1 $(WARM) $(BIN)/pytest -q -n auto -m 'seeded or sampled or slow'
+	FMA_THOROUGH=1 $(WARM) $(BIN)/lit -sv tests/filecheck
+	FMA_THOROUGH=1 $(WARM) $(BIN)/pytest -q -n auto
+
+# The lit tests, with the oldest xDSL that pyproject.toml allows.
+test-oldest: $(OLDEST)/.test
+	$(OLDEST)/bin/python tests/support/warm.py $(OLDEST)/bin/lit -sv tests/filecheck
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -37,7 +44,12 @@ $(BIN)/python:
 	$(BIN)/pip install -q -e '.[plot,lint]'
 	touch $@
 
-# JAX, IREE and numba, whose tests are skipped without them.
+# matplotlib, JAX, IREE and numba, whose tests are skipped without them.
 .venv/.peers: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e '.[peers]'
+	$(BIN)/pip install -q -e '.[plot,peers]'
+	touch $@
+
+$(OLDEST)/.test: pyproject.toml
+	$(PYTHON) -m venv $(OLDEST)
+	$(OLDEST)/bin/pip install -q -e '.[test]' 'xdsl==$(OLDEST_XDSL)'
 	touch $@

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import ROOT, command
+from support import ROOT, command, imported
 from support.checking import run
 
 CASES = ROOT / "tests/filecheck/fuse-fma/guards"
@@ -193,6 +193,7 @@ def test_a_store_makes_two_loads_differ(file, between, status):
 
 
 def test_the_table_and_the_plot(tmp_path):
+    imported("matplotlib")
     plot = tmp_path / "errors.png"
     done = command(
         "fma-check", CASES / "sqrt_of_cancelled_sum.mlir", "-p", "fuse-fma", "--plot", plot

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support import ROOT, command
+from support import ROOT, command, imported
 from support.checking import run
 
 FUSE = ("-p", "fuse-fma")
@@ -93,6 +93,7 @@ def test_a_long_name_is_shortened_in_text_alone(project):
 
 @pytest.mark.slow
 def test_the_plot_names_its_outliers(project):
+    imported("matplotlib")
     (project / "both.mlir").write_text(
         AXPY + AXPY.replace("@axpy", "@same").replace("addf", "mulf")
     )
