@@ -6,13 +6,20 @@ from typing import Any
 
 import gmpy2
 from xdsl.dialects.arith import NegfOp
-from xdsl.dialects.builtin import AnyFloat, FloatAttr, f64
+from xdsl.dialects.builtin import AnyFloat, FloatAttr, bf16, f16, f32, f64
 from xdsl.dialects.math import AbsFOp, FmaOp, RsqrtOp
 from xdsl.interpreter import Interpreter, InterpreterFunctions, PythonValues, impl, register_impls
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 from xdsl.utils.exceptions import InterpretationError
 
 from fma_dialect.ops import FenceOp
+
+# Before 0.75, xDSL raises an error where these types overflow, and it rounds bf16 twice.
+_NARROW_FORMATS: dict[Attribute, Any] = {
+    f16: gmpy2.ieee(16),
+    bf16: gmpy2.context(precision=8, emin=-132, emax=128, subnormalize=True),
+    f32: gmpy2.ieee(32),
+}
 
 
 def _evaluate(function: Callable[..., Any], op: Operation, args: PythonValues) -> PythonValues:
@@ -21,14 +28,18 @@ def _evaluate(function: Callable[..., Any], op: Operation, args: PythonValues) -
     # xDSL holds every float in a double, and does no arithmetic on vectors or tensors.
     if not isinstance(type_, AnyFloat) or type_.bitwidth > 64:
         raise InterpretationError(f"{op.name} runs on scalars of up to 64 bits, not on {type_}")
-    with gmpy2.ieee(64):
-        nearest = function(*(gmpy2.mpfr(arg.value.data) for arg in args))
+    # The interpreter holds a float as a `FloatAttr` since xDSL 0.75, and as a `float` before.
+    is_wrapped = isinstance(args[0], FloatAttr)
+    with _NARROW_FORMATS.get(type_, gmpy2.ieee(64)):
+        nearest = function(*(gmpy2.mpfr(arg.value.data if is_wrapped else arg) for arg in args))
         value = float(nearest)
-    # `FloatAttr` rounds again for a narrower type. Rounding to odd first keeps an inexact value
+    # `FloatAttr` rounds again for any other type. Rounding to odd first keeps an inexact value
     # off that type's ties. `rc` has the sign of the error.
-    if type_ != f64 and nearest.rc and value / math.ulp(value) % 2 == 0:
+    is_rounded = type_ == f64 or type_ in _NARROW_FORMATS
+    if not is_rounded and nearest.rc and value / math.ulp(value) % 2 == 0:
         value = math.nextafter(value, -nearest.rc * math.inf)
-    return (FloatAttr(value, type_),)
+    result = FloatAttr(value, type_)
+    return (result if is_wrapped else result.value.data,)
 
 
 def _rsqrt(x: Any) -> Any:

@@ -9,6 +9,7 @@ from math import inf, nan
 from typing import NamedTuple
 
 import pytest
+from xdsl.dialects.arith import ConstantOp
 from xdsl.dialects.builtin import FloatAttr, bf16, f16, f32, f64
 from xdsl.interpreter import Interpreter
 from xdsl.interpreters import register_implementations
@@ -70,11 +71,17 @@ def function(body, type_):
 
 def runner(module, type_):
     interpreter = interpreter_for(module)
+    # The way that xDSL's interpreter holds a float depends on its version.
+    (one,) = interpreter.run_op(ConstantOp(FloatAttr(1.0, type_)), ())
+    is_wrapped = isinstance(one, FloatAttr)
 
     def run(a, b=0.0, c=0.0):
-        (result,) = interpreter.call_op("f", tuple(FloatAttr(x, type_) for x in (a, b, c)))
-        assert result.type == type_
-        return result.value.data
+        operands = (FloatAttr(x, type_) for x in (a, b, c))
+        (result,) = interpreter.call_op(
+            "f", tuple(x if is_wrapped else x.value.data for x in operands)
+        )
+        assert result.type == type_ if is_wrapped else type(result) is float
+        return result.value.data if is_wrapped else result
 
     return run
 
