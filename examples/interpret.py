@@ -1,6 +1,8 @@
 """Run a function in xDSL's interpreter, before and after fusing it.
 
 python examples/interpret.py
+
+It needs xDSL 0.75, since older interpreters do all float arithmetic in doubles.
 """
 
 from pathlib import Path

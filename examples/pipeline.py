@@ -17,7 +17,7 @@ from fma_passes import FuseFmaPass, FuseRsqrtPass
 ctx = Context()
 for name, dialect in Universe.get_multiverse().all_dialects.items():
     ctx.register_dialect(name, dialect)
-module = Parser(ctx, Path(sys.argv[1]).read_bytes()).parse_module()
+module = Parser(ctx, Path(sys.argv[1]).read_text(encoding="utf-8")).parse_module()
 
 PassPipeline((CommonSubexpressionElimination(), FuseRsqrtPass())).apply(ctx, module)
 outcome = FuseFmaPass(target="znver3").run(module)

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from importlib.metadata import version
 
 import pytest
 
@@ -36,6 +37,8 @@ def test_commands(page, tmp_path):
         if re.search(r"leg\b", line):
             imported("jax")
             runs_haswell()
+        if "interpret.py" in line and version("xdsl").startswith(("0.73.", "0.74.")):
+            continue  # Their interpreters do not round to f32, which is what this example shows.
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         done = subprocess.run(line, shell=True, cwd=tmp_path, env=environment, **options)
         pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
