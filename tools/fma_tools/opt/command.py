@@ -56,8 +56,6 @@ class _Help(argparse.Action):
 class FmaOptMain(xDSLOptMain):
     """`xdsl-opt`'s options, with our reader, pipeline and writer."""
 
-    version_format = f"fma-opt {version('fma-opt')} on xdsl {{xdsl_version}}"
-
     def register_all_arguments(self, arg_parser: argparse.ArgumentParser) -> None:
         super().register_all_arguments(arg_parser)
         escape_usage_errors(arg_parser)
@@ -80,6 +78,8 @@ class FmaOptMain(xDSLOptMain):
             help="check the input's expected-error, -warning, -remark and -note comments; "
             "if it has none, print a verifier's error and succeed",
         )
+        versions = f"fma-opt {version('fma-opt')} on xdsl {version('xdsl')}"
+        group.add_argument("-v", "--version", action="version", version=versions)
         group.add_argument("-h", "--help", action=_Help, nargs=0, help="show this help")
 
     def setup_pipeline(self) -> None:
