@@ -17,6 +17,7 @@ from fma_passes import LowerFmaPass
 from fma_tools.cli.command import run_command
 from fma_tools.cli.options import add_keep_argument, add_pipeline_arguments, escape_usage_errors
 from fma_tools.ir.document import Document
+from fma_tools.ir.mlir.comments import with_comments
 from fma_tools.ir.mlir.document import MlirDocument
 from fma_tools.ir.mlir.lexer import STRING, SUFFIX_ID
 from fma_tools.ir.mlir.reader import Reader, SyntaxFault
@@ -30,10 +31,18 @@ from fma_tools.opt.verify_diagnostics import DiagnosticVerifier
 from fma_tools.pipeline.foreign import as_in_xdsl_opt, check_for_target, errors_reported
 from fma_tools.pipeline.passes import parse_passes, run_pass
 from fma_tools.pipeline.remark_log import RemarkLog
-from fma_tools.text.encoding import encode
-from fma_tools.text.files import STDIO, Bytecode, check_output, is_stdout, load, write_bytes
+from fma_tools.text.encoding import decode, encode
+from fma_tools.text.files import (
+    STDIO,
+    Bytecode,
+    check_output,
+    is_same_file,
+    is_stdout,
+    load,
+    write_bytes,
+)
 from fma_tools.text.printable import printable
-from fma_tools.text.source import InputError, Source, summary
+from fma_tools.text.source import InputError, Position, Source, summary
 
 _INTRODUCTION = """Floating-point fusion for MLIR and LLVM IR.
 
@@ -113,20 +122,30 @@ class FmaOptMain(xDSLOptMain):
         self.verifier = self._verifier_of(chunks)
         self.wants_remarks = args.remarks or bool(self.verifier and self.verifier.expects("remark"))
         self.log = RemarkLog() if self.wants_remarks or args.remarks_file or args.stats else None
+        in_place = is_same_file(self.destination, self.input)
+        if in_place and (args.verify_diagnostics or args.parsing_diagnostics):
+            message = "cannot write onto the input while diagnostics may take the place of the IR"
+            raise InputError.at(Position(self.destination), message)
         self.ctx.allow_unregistered = True
         reader = Reader(
             self.ctx,
             via=args.via,
             verify=not args.disable_verify,
             implicit_module=not args.no_implicit_module,
-            find_positions=bool(self.log or self.keep or self.steering or self.verifier),
+            find_positions=bool(
+                self.log or self.keep or self.steering or self.verifier or in_place
+            ),
         )
         outputs, failed, any_succeeded = [], False, False
         for chunk in chunks:
             first_remark = len(self.log.records) if self.log else 0
             try:
                 with self.log.counting_on_success() if self.log else nullcontext():
-                    outputs.append(self._emit(self._transform(self._read(reader, chunk), chunk)))
+                    document = self._transform(self._read(reader, chunk), chunk)
+                    output = self._emit(document)
+                    if in_place and args.target == "mlir":
+                        output = _with_comments(output, document, chunk, reader)
+                    outputs.append(output)
                 any_succeeded = True
             except InputError as error:
                 is_syntax = isinstance(error, SyntaxFault)
@@ -234,6 +253,15 @@ class FmaOptMain(xDSLOptMain):
                 debuginfo=args.print_debuginfo, allow_bytecode=not wants_text
             )
         return _highlighted(output) if args.syntax_highlight else output
+
+
+def _with_comments(
+    output: bytes, document: Document, chunk: Source | Bytecode, reader: Reader
+) -> bytes:
+    """Other output goes without comments, since FileCheck would match a test's own CHECK lines."""
+    if not isinstance(document, MlirDocument) or isinstance(chunk, Bytecode):
+        return output
+    return encode(with_comments(decode(chunk.name, output).text, document, chunk, reader))
 
 
 def _highlighted(text: bytes) -> bytes:

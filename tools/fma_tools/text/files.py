@@ -90,6 +90,13 @@ def is_stdout(path: str) -> bool:
     return path == STDIO or _own_descriptor(path) == 1
 
 
+def is_same_file(output: str, input_: str) -> bool:
+    """Whether writing `output` would replace the input, under whatever name."""
+    if _is_stream(output) or not os.path.isfile(output):
+        return False
+    return _identity(output, stdio=1) == _identity(input_, stdio=0)
+
+
 def check_output(path: str, *, inputs: Sequence[str] = (), outputs: Sequence[str] = ()) -> None:
     """Refuse, before any work, an output that cannot be written or would destroy another file."""
     with _writing(path):

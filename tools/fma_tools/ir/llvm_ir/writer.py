@@ -19,6 +19,7 @@ from fma_tools.ir.llvm_ir.syntax import (
     FLAG_NAMES,
     LOCAL,
     NAME,
+    STRING,
     Statement,
     fields,
     find_in_code,
@@ -37,6 +38,7 @@ _ONLY_ON_CALLS = frozenset(
     {"!tbaa", "!prof", "!callsite", "!memprof", "!callees", "!callee_type", "!mmra"}
 )
 _INTRINSIC = re.compile(r'@"?(llvm\.(?:fma|fmuladd|fabs)\.[\w.]++)')
+_STRING_OR_COMMENT = re.compile(rf"{STRING}|;[^\r\n]*")
 _ORDERED = re.compile(rf"uselistorder [^@\n]*?(%{NAME})\s*+,\s*+\{{")
 # LLVM 19 and later allow gaps among numbered values.
 _SINCE_LLVM_19 = re.compile(
@@ -171,17 +173,21 @@ class _FunctionWriter:
         if op is written.op and not _has_other_operands(written):
             return _FLAGS.sub(lambda match: match[1] + _flags_text(op), text, count=1)
         indent = text[: len(text) - len(text.lstrip())]
+        comments = (each[0] for each in _STRING_OR_COMMENT.finditer(text) if each[0][0] == ";")
+        line = " ".join(filter(None, [self._new_code(written, op), *comments]))
+        return f"{indent}{line}{self._newline}" if line else ""
+
+    def _new_code(self, written: Written, op: Operation | None) -> str:
+        """What stands in a slot whose op was replaced, moved or erased."""
         if op is not None:
-            attachments = _attachments(self._function.statements[written.slot].code, op)
-            return f"{indent}{self._code(op)}{attachments}{self._newline}"
+            return self._code(op) + _attachments(self._function.statements[written.slot].code, op)
         (value,) = written.results
         name = self._function.spellings[value]
         # Numbered values must be defined in order, so one that moved leaves a copy behind.
         if _is_numbered(name) and _is_defined(value):
-            copy = f"bitcast {self._typed(value)} to {type_text(value.type)}"
-            return f"{indent}{name} = {copy}{self._newline}"
+            return f"{name} = bitcast {self._typed(value)} to {type_text(value.type)}"
         if _is_numbered(name) and not self._allows_gaps:
-            return f"{indent}{name} = bitcast i1 false to i1 ; keeps the numbering{self._newline}"
+            return f"{name} = bitcast i1 false to i1 ; keeps the numbering"
         return ""
 
     def _new_line(self, op: Operation) -> str:

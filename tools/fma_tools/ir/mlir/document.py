@@ -61,6 +61,11 @@ class MlirDocument(Document):
             return self.positions.get(written, Position(self.source.name))
         return self.source.position(self.layout.ops[written].offset)
 
+    def has_position(self, op: Operation) -> bool:
+        """Whether `position` knows where the op stands, and does not just give the file's start."""
+        written = self.written_as(op)
+        return written is not None and (self.tool is None or written in self.positions)
+
     def origin(self, op: Operation) -> str | None:
         return origin(op.location, self.layout)
 
