@@ -39,7 +39,7 @@ def add_pipeline_arguments(parser: argparse._ActionsContainer) -> None:
         action="append",
         default=[],
         metavar="PIPELINE",
-        help="passes to run, such as 'fuse-fma{uses=any},fuse-rsqrt'; may be repeated",
+        help="passes to run, such as 'fuse-rsqrt,fuse-fma{uses=any}'; may be repeated",
     )
     parser.add_argument(
         "--via",

@@ -50,7 +50,7 @@ passes:
 {passes}
 
 example:
-  fma-opt input.mlir -p fuse-fma,fuse-rsqrt -o output.mlir
+  fma-opt input.mlir -p fuse-rsqrt,fuse-fma -o output.mlir
 
 Every xdsl-opt pass works here too. --list-passes shows them all, with their options."""
 
