@@ -68,7 +68,7 @@ def has_rounding_mode(op: Operation) -> bool:
     """Any property beside the flags counts too: a rewrite could not honour what it means."""
     if op.attributes and not ROUNDING_MODES.isdisjoint(op.attributes):
         return True
-    return not all(map(meaning_of(op).floats.marks.__contains__, op.properties))
+    return meaning_of(op).floats.has_settings(op)
 
 
 def opt_out_mark(op: Operation) -> str:

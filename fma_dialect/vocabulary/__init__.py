@@ -1,5 +1,7 @@
 """What each op means. There is one table for each dialect, and no op is told by name elsewhere."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from typing import NamedTuple
 
@@ -16,6 +18,7 @@ from fma_dialect.ir import (
     symbol_text,
 )
 from fma_dialect.vocabulary import arith, libm
+from fma_dialect.vocabulary.described import DescribedOps, OpDescription
 from fma_dialect.vocabulary.kinds import ROUNDING, Flags, Kind
 from fma_dialect.vocabulary.tables import Computation, Meaning, Table
 
@@ -38,9 +41,44 @@ _UNKNOWN = Table("", {})
 # xDSL makes a class for each name of an unregistered op too.
 _BY_CLASS: dict[type[Operation], Meaning] = {}
 _KINDS: dict[type[Operation], Kind] = {}
+# These are by the op's name, and are never cached by class: each op's types and settings count too.
+_DESCRIBED: dict[str, tuple[Table, DescribedOps]] = {}
+
+
+def add_descriptions(dialect: str, ops: Mapping[str, OpDescription]) -> None:
+    earlier = {n: each.ops[n] for n, (t, each) in _DESCRIBED.items() if t.dialect == dialect}
+    floats = DescribedOps(dialect, {**earlier, **ops})
+    table = _TABLES.get(dialect) or Table(dialect, {})
+    table = replace(table, floats=floats, attribute=floats.attribute, stored_operand=0)
+    _DESCRIBED.update(dict.fromkeys(floats.ops, (table, floats)))
+    _BY_CLASS.clear()
+    _KINDS.clear()
+
+
+def description_of(op: Operation) -> OpDescription | None:
+    described = _DESCRIBED.get(op_name(op)) if _DESCRIBED else None
+    return described[1].ops[op_name(op)] if described else None
+
+
+def fault_in_description(op: Operation) -> str | None:
+    """Why the user's description of this op cannot be true, if there is one and it cannot."""
+    described = description_of(op)
+    return described.fault_in(op) if described else None
+
+
+def built_in_names() -> set[str]:
+    return {f"{table.dialect}.{name}" for table in _TABLES.values() for name in table.ops}
+
+
+def is_built_in(name: str) -> bool:
+    """Whether a table gives this op a meaning, by its name or by a rule for its whole dialect."""
+    dialect, _, short = name.partition(".")
+    table = _TABLES.get(dialect, _UNKNOWN)
+    return short in table.ops or table.others is not Kind.OPAQUE or table.floats is not None
 
 
 def meaning_of_name(name: str) -> Meaning:
+    """The meaning that is built in, whatever has been described."""
     dialect, _, short = name.partition(".")
     table = _TABLES.get(dialect, _UNKNOWN)
     entry = table.ops.get(short) or Computation(table.others, "" if table is _UNKNOWN else short)
@@ -48,17 +86,21 @@ def meaning_of_name(name: str) -> Meaning:
 
 
 def meaning_of(op: Operation) -> Meaning:
-    try:
-        return _BY_CLASS[type(op)]
-    except KeyError:
-        return _BY_CLASS.setdefault(type(op), meaning_of_name(op_name(op)))
+    if (known := _BY_CLASS.get(type(op))) is not None:
+        return known
+    if described := _DESCRIBED.get(name := op_name(op)):
+        table, floats = described
+        return Meaning(*floats.computation_of(op), table, floats)
+    meaning = _BY_CLASS[type(op)] = meaning_of_name(name)
+    _KINDS[type(op)] = meaning.kind
+    return meaning
 
 
 def kind_of(op: Operation) -> Kind:
     try:
         return _KINDS[type(op)]
     except KeyError:
-        return _KINDS.setdefault(type(op), meaning_of(op).kind)
+        return meaning_of(op).kind
 
 
 def attribute_of(op: Operation, name: str) -> Attribute | None:

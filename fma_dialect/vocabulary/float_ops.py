@@ -49,6 +49,10 @@ class FloatOps(ABC):
     def create(self, kind: Kind, operands: Sequence[SSAValue], beside: Operation) -> Operation:
         """An op of a `buildable` kind, whose flags are yet to be set. `beside` is where it goes."""
 
+    def has_settings(self, op: Operation) -> bool:
+        """Whether `op` carries more than permission, which a new op in its place would lack."""
+        return not all(map(self.marks.__contains__, op.properties))
+
     def lane(self, vector: SSAValue, position: int) -> list[Operation]:
         """Ops of which the last gives that lane. Only a dialect whose sums of lanes fuse has it."""
         raise NotImplementedError

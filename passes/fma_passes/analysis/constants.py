@@ -63,7 +63,8 @@ def absorbs_sign(value: SSAValue) -> bool:
     constant = defined_by(value, *_MAY_BE_CONSTANT) and _constant_op(value)
     if constant is None or element_type(value.type).name not in _RESIGNABLE:
         return False
-    attribute = constant.get_attr_or_prop("value")
+    # The copy gets its number as a property, which would not replace one in the attributes.
+    attribute = constant.properties.get("value")
     if isinstance(attribute, FloatAttr):
         return not math.isnan(attribute.value.data)
     return isinstance(attribute, DenseIntOrFPElementsAttr)

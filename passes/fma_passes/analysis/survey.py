@@ -9,8 +9,17 @@ from xdsl.dialects.builtin import CallSiteLoc, FileLineColLoc, NameLoc
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from fma_dialect.control_flow import nested_cycles
-from fma_dialect.ir import block_of, is_float, ops_in
-from fma_dialect.vocabulary import ROUNDING, Kind, computation_of, is_function, kind_of, meaning_of
+from fma_dialect.ir import block_of, is_float, op_name, ops_in
+from fma_dialect.vocabulary import (
+    ROUNDING,
+    Kind,
+    computation_of,
+    fault_in_description,
+    is_function,
+    kind_of,
+    meaning_of,
+)
+from fma_dialect.vocabulary.described import DescriptionError
 from fma_passes.analysis.fingerprints import Fingerprints
 from fma_passes.analysis.loops import Loop
 
@@ -61,6 +70,9 @@ class Survey:
                     break
             else:
                 stack.pop()
+        for op in by_kind[Kind.OPAQUE]:  # An op that does not fit its description is among these.
+            if fault := fault_in_description(op):
+                raise DescriptionError(f"'{op_name(op)}' {fault}")
         for kind in (*ROUNDING, Kind.NEG):  # In StableHLO, these ops take integers too.
             if any(
                 meaning_of(op).table.by_type for op in {type(o): o for o in by_kind[kind]}.values()

@@ -14,6 +14,7 @@ from fma_dialect.vocabulary import (
     attribute_of,
     computation_of,
     defined_by,
+    description_of,
     kind_of,
     meaning_of,
 )
@@ -107,6 +108,8 @@ def is_lanewise(op: Operation) -> bool:
     count = OPERAND_COUNTS.get(function) or _COMPOSED.get(function)
     if kind is Kind.REDUCE or count != len(op.operands) or len(op.results) != 1 or op.regions:
         return False
+    if description_of(op):
+        return not meaning_of(op).floats.has_settings(op)
     unknown = op.properties.keys() - _KNOWN_PROPERTIES - {*meaning_of(op).floats.marks}
     is_call = meaning_of(op).kind is Kind.CALL
     return is_call or not (unknown or ROUNDING_MODES & op.attributes.keys())

@@ -8,24 +8,14 @@ from xdsl.ir import Attribute, Operation, TypedAttribute
 
 from fma_dialect import FenceOp
 from fma_dialect.ir import element_type, is_float
-from fma_dialect.vocabulary import kind_of
+from fma_dialect.vocabulary import fault_in_description, kind_of
 from fma_dialect.vocabulary.operand_counts import OPERAND_COUNTS
+from fma_dialect.vocabulary.signatures import ON_ONE_FLOAT_TYPE
 from fma_tools.ir.mlir.shortcuts import operands_of
 from fma_tools.ir.mlir.verbatim import VerbatimAttr
 
 CONSTANT = ConstantOp.name
-_UNARY_MATH = (
-    "absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor "
-    "log log10 log1p log2 round roundeven rsqrt sin sinh sqrt tan tanh trunc"
-)
-_BINARY_ARITH = "addf subf mulf divf remf maximumf minimumf maxnumf minnumf"
-ELEMENTWISE = {
-    **{f"math.{name}": 1 for name in _UNARY_MATH.split()},
-    **{f"arith.{name}": 2 for name in _BINARY_ARITH.split()},
-    **dict.fromkeys(("math.powf", "math.atan2", "math.copysign"), 2),
-    "arith.negf": 1,
-    "math.fma": 3,
-}
+ELEMENTWISE = {name: signature.operands for name, signature in ON_ONE_FLOAT_TYPE.items()}
 """Ops with `fastmath` whose operands and result have one float type, by operand count."""
 
 _OPERAND_COUNTS = {
@@ -69,7 +59,7 @@ def _fault_in_types(operands: Sequence[Attribute], result: Attribute) -> str | N
 def fault_by_kind(op: Operation) -> str | None:
     """For a float op of any dialect: the passes count on the shape that its kind implies."""
     if (count := OPERAND_COUNTS.get(kind_of(op))) is None:
-        return None
+        return fault_in_description(op)
     return _fault_in_counts(op, count) or _fault_in_types(op.operand_types, op.results[0].type)
 
 
