@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from fma_tools.cli.descriptions import IN_FORCE, Description, put_in_force
 from fma_tools.cli.entry import prepare_interpreter
 from fma_tools.text.files import STDIO
 from fma_tools.text.source import InputError, Position
@@ -40,9 +41,10 @@ def refuse_folder(path: str) -> None:
         raise InputError.at(Position(path), f"the folder holds no file of these kinds: {kinds}")
 
 
-def _start_worker() -> None:
+def _start_worker(descriptions: Sequence[Description]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops the pool.
     prepare_interpreter()
+    put_in_force(descriptions)
 
 
 def _in_pool(
@@ -65,7 +67,7 @@ def each_result(
 ) -> Iterator[_Result]:
     """In the order of the files, with progress on a terminal. A worker has no stdin."""
     count = 1 if STDIO in files else min(jobs, len(files))
-    with Pool(count, _start_worker) if count > 1 else nullcontext() as pool:
+    with Pool(count, _start_worker, [tuple(IN_FORCE)]) if count > 1 else nullcontext() as pool:
         results = _in_pool(pool, work, files) if pool else map(work, files)
         hidden = None if len(files) > 1 else True
         yield from tqdm(results, total=len(files), unit="file", leave=False, disable=hidden)

@@ -3,6 +3,7 @@
 import argparse
 from typing import NoReturn
 
+from fma_tools.cli.descriptions import DescribeAction
 from fma_tools.text.printable import printable
 
 
@@ -40,6 +41,13 @@ def add_pipeline_arguments(parser: argparse._ActionsContainer) -> None:
         default=[],
         metavar="PIPELINE",
         help="passes to run, such as 'fuse-rsqrt,fuse-fma{uses=any}'; may be repeated",
+    )
+    parser.add_argument(
+        "--describe",
+        action=DescribeAction,
+        metavar="FILE",
+        help="a TOML file that says which upstream op each op of your dialect computes, "
+        'as in [npu] mul = "arith.mulf"; may be repeated',
     )
     parser.add_argument(
         "--via",
