@@ -33,6 +33,7 @@ _FILES = (
     "spirv",
     "stablehlo",
     "triton",
+    "xdsl_dialects",
 )
 _TABLES: dict[str, Table] = {
     table.dialect: table for name in _FILES for table in import_module(f"{__name__}.{name}").TABLES
@@ -211,7 +212,7 @@ def reducing_iterators(op: Operation) -> list[bool]:
     """For each loop of an `ELEMENTWISE` op, outermost first, whether it reduces."""
     iterators = op.get_attr_or_prop("iterator_types")
     if not isinstance(iterators, ArrayAttr):
-        return []
+        return [False] if meaning_of(op).function == "apply_stencil" else []
     return ["reduction" in str(iterator) for iterator in iterators]
 
 

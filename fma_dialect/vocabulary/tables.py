@@ -49,6 +49,8 @@ class Table:
     """Whether its compiler may turn a quotient into a product with a reciprocal."""
     stored_operand: int = 0
     """Of a `STORE`'s first two operands, the one that is the value."""
+    inherent_attributes: tuple[str, ...] = ()
+    """Those that say what an op computes, though the dialect does not keep them as properties."""
 
 
 class Meaning(NamedTuple):

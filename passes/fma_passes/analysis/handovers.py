@@ -3,11 +3,13 @@
 MLIR's branch and region-branch interfaces tell the same, but not of ops that xDSL reads as opaque.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from fma_dialect.ir import is_integer
 from fma_dialect.vocabulary import Kind, is_function, kind_of, meaning_of, reducing_iterators
 
 
@@ -62,6 +64,27 @@ def _into_regions(op: Operation) -> Iterator[Handover]:
         # A reduce may have two arguments for each operand.
         for index, argument in enumerate(arguments):
             yield Handover(operands[index % len(operands)], argument)
+    elif kind is Kind.OPAQUE:
+        for region in op.regions:
+            yield from _paired_by_type(operands, _arguments(region.first_block))
+
+
+def _paired_by_type(sources: Sequence[SSAValue], targets: Sequence[SSAValue]) -> Iterator[Handover]:
+    """A guess for an unknown op: its arguments are its operands, or their elements, in order.
+
+    An integer is left out, since it is as likely to be a counter.
+    """
+    by_type: dict[Attribute, list[SSAValue]] = defaultdict(list)
+    by_element: dict[object, list[SSAValue]] = defaultdict(list)
+    for source in sources:
+        by_type[source.type].append(source)
+        by_element[getattr(source.type, "element_type", None)].append(source)
+    taken: dict[Attribute, int] = defaultdict(int)
+    for target in targets:
+        alike = by_type.get(target.type) or by_element.get(target.type)
+        if alike and not is_integer(target):
+            yield Handover(alike[taken[target.type] % len(alike)], target)
+            taken[target.type] += 1
 
 
 def _out_of_region(end: Operation, parent: Operation) -> Iterator[Handover]:
@@ -81,4 +104,20 @@ def _out_of_region(end: Operation, parent: Operation) -> Iterator[Handover]:
         if any(reducing_iterators(parent)):
             yield from _paired_from_end(values, first_arguments)
         results = results or list(parent.operands)
+        if meaning_of(parent).function == "apply_stencil":
+            yield from _out_of_stencil(values, parent, len(first_arguments))
+            return
+    elif kind is Kind.OPAQUE and not results and parent.next_op is None:
+        # A terminator with regions, as `scf.reduce` is, has one for each of its owner's results.
+        owner = parent.parent_op()
+        if owner and len(parent.regions) == len(owner.results):
+            pairs = zip(parent.regions, owner.results, strict=True)
+            results = [result for region, result in pairs if region is end.parent_region()]
     yield from _paired_from_end(values, results)
+
+
+def _out_of_stencil(values: list[SSAValue], apply: Operation, inputs: int) -> Iterator[Handover]:
+    """An unrolled stencil returns several neighbouring values for each of its outputs."""
+    outputs: Sequence[SSAValue] = list(apply.results) or list(apply.operands)[inputs:]
+    for index, value in enumerate(values if outputs else ()):
+        yield Handover(value, outputs[index * len(outputs) // len(values)])

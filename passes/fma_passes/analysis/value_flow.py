@@ -210,7 +210,8 @@ class ValueFlow:
             if (access := access_of(op)) and not (op.results and copied_operands(op))
         }
         for op in survey.of_kind(Kind.TEMPORARY):
-            self._link(op.operands[0], self.alias_set_of(op.results[0]))
+            for value in tuple(op.operands)[:1]:
+                self._link(value, self.alias_set_of(op.results[0]))
         only_stores = self._stores_that_define_a_local(accesses)
         # Pointers are loaded from variables too, so each address uses what is known so far.
         known_loads: dict[SSAValue, SSAValue] = {}
