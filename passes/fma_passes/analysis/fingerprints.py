@@ -23,6 +23,8 @@ _POLYNOMIALS: dict[str, Callable[..., int]] = {
     **dict.fromkeys(("subf", "subi"), lambda a, b: a - b),
     **dict.fromkeys(("mulf", "muli"), lambda a, b: a * b),
     **dict.fromkeys(("fma", "fmuladd"), lambda a, b, c: a * b + c),
+    "variadic_sum": lambda *terms: sum(terms),
+    "variadic_product": lambda *factors: math.prod(factors),
     "negf": lambda a: -a,
     "square": lambda a: a * a,
     "shli": lambda a, b: a * pow(2, b, PRIME),
@@ -108,8 +110,9 @@ def _keeps_the_number(op: Operation, kind: Kind) -> bool:
 
 
 def _settings(op: Operation) -> int:
-    marks = meaning_of(op).floats.marks
-    properties = [item for item in op.properties.items() if item[0] not in marks]
+    _, _, table, floats = meaning_of(op)
+    properties = [item for item in op.properties.items() if item[0] not in floats.marks]
+    properties += (item for item in op.attributes.items() if item[0] in table.inherent_attributes)
     return hash((op_name(op), *sorted(properties, key=lambda item: item[0])))
 
 

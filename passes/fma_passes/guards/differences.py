@@ -49,8 +49,8 @@ class Differences:
             return False
         first, second = (
             site.negates_product
-            != (not site.view.absolute and self._has_minus(a) != self._has_minus(b))
-            for (a, b), site in terms
+            != (not site.view.absolute and sum(map(self._has_minus, factors)) % 2 == 1)
+            for factors, site in terms
         )
         return first != second
 

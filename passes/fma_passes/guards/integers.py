@@ -83,10 +83,12 @@ def _terms(value: SSAValue, flow: ValueFlow) -> Iterator[SSAValue]:
         return
     operands = list(value.op.operands)
     kind, function = computation_of(value.op)
-    if kind in _PASS_ON_ALL or function in ("clampf", "clamp_middle"):
+    if kind in _PASS_ON_ALL or function in ("clampf", "clamp_middle", "variadic_sum"):
         yield from operands
     elif kind is Kind.DIV and _is_constant(operands[1], flow):
         yield operands[0]
+    elif function == "variadic_product":
+        yield from operands if any(_is_constant(each, flow) for each in operands) else ()
     elif kind is Kind.MUL or kind in MULTIPLY_ADDS:
         is_scaling = any(_is_constant(factor, flow) for factor in operands[:2])
         yield from operands if is_scaling else operands[2:]

@@ -112,7 +112,7 @@ class Maxima:
     def _leads_from(self, lead: _Lead) -> list[_Lead]:
         node, scales, negated, is_candidate = lead
         op = node.op if isinstance(node, OpResult) else None
-        if op and (factors := multiplied(op)):
+        if op and len(factors := multiplied(op)) == 2:
             pairs = [factors, factors[::-1]] if len(scales) < _MAX_SCALINGS else []
             return [_Lead(x, (*scales, scale), negated) for x, scale in pairs]
         if op and (positive := minus_operand(op)):

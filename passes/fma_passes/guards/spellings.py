@@ -47,6 +47,8 @@ def multiplied(op: Operation) -> tuple[SSAValue, ...]:
     kind, function = computation_of(op)
     if function == "mulf" and kind is not Kind.REDUCE:
         return () if negated_operand(op) else factors_of(op)
+    if function == "variadic_product" and len(op.operands) > 1:
+        return tuple(op.operands)
     if function == "square":
         return op.operands[0], op.operands[0]
     if function in ("powf", "fpowi"):
@@ -88,7 +90,7 @@ def sign_sources(op: Operation) -> list[SSAValue]:
     """The operands that it only scales or negates."""
     scaled = divided(op) or multiplied(op)
     if scaled:
-        return [] if scaled[0] is scaled[1] else list(scaled)
+        return [] if scaled == (scaled[0], scaled[0]) else list(scaled)
     source = minus_operand(op)
     return [] if source is None else [source]
 
