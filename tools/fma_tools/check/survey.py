@@ -75,6 +75,8 @@ def computes(op: Operation) -> bool:
     is_sum = kind_of(op) in (Kind.REDUCE, Kind.NAMED) or computation_of(op).function in (
         "sum_of_products",
         "dot_general",
+        "variadic_sum",
+        "variadic_product",
     )
     is_known = (
         is_lanewise(op)
@@ -86,8 +88,10 @@ def computes(op: Operation) -> bool:
 
 def takes_products(op: Operation) -> bool:
     """Whether it adds floats."""
-    return computation_of(op).function in ("addf", "subf", "fmuladd") or (
-        kind_of(op) is Kind.REDUCE and any(map(is_float, op.results))
+    kind, function = computation_of(op)
+    is_long_sum = kind is Kind.REDUCE or function == "variadic_sum"
+    return function in ("addf", "subf", "fmuladd") or (
+        is_long_sum and any(map(is_float, op.results))
     )
 
 

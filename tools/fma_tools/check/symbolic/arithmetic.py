@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType
 from xdsl.ir import Attribute, Operation
@@ -154,6 +154,19 @@ def lanewise(machine: Machine, op: Operation, operands: list[Value]) -> Sequence
         return applied(machine, function, type_, nodes, predicate, op)
 
     return [each_lane(machine, operands, compute)]
+
+
+def variadic(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
+    """A sum or a product of many, from left to right, as xDSL lowers it."""
+    if not operands or (type_ := scalar_type(op.result_types[0])) is None:
+        raise Unsupported
+    function = "add" if computation_of(op).function == "variadic_sum" else "mul"
+    function += "f" if isinstance(type_, Format) else "i"
+
+    def step(total: Node, node: Node) -> Node:
+        return applied(machine, function, type_, [total, node], None, op)
+
+    return [each_lane(machine, operands, lambda nodes: reduce(step, nodes))]
 
 
 def each_lane(

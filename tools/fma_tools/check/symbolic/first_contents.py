@@ -26,6 +26,8 @@ class FirstContents:
         self.half_written: set[Buffer] = set()
         self.read_from: set[Hashable] = set()
         """The ops whose writes, which are not known, have been read."""
+        self.buffers_read: set[Buffer] = set()
+        """Those of which some byte was read that the function had not written."""
         self._cells: dict[Buffer, Cells] = {}
 
     def address_of(self, name: str, user: Operation, type_: Attribute | None = None) -> Pointer:
@@ -83,6 +85,7 @@ class FirstContents:
 
         def read(offset: int, type_: Scalar | None) -> Value:
             self.read_from.add(origin)
+            self.buffers_read.add(buffer)
             if isinstance(value := shared(offset, type_), Pointer):
                 self.pointees[buffer][value.buffer] = None
             return value

@@ -48,6 +48,7 @@ _BY_KIND: dict[Kind, Handler] = {
 }
 _BY_FUNCTION = (
     _each(Kind.PURE, "zero poison", arithmetic.zero_or_poison)
+    | _each(Kind.PURE, "variadic_sum variadic_product", arithmetic.variadic)
     | _each(Kind.PURE, "ptrtoint", arithmetic.to_integer)
     | _each(Kind.PURE, "inttoptr", arithmetic.to_pointer)
     | _each(Kind.ALLOCATE, "initialised", accesses.allocate_initialised)
@@ -110,6 +111,8 @@ def handler_for(op: Operation) -> Handler | None:
         return _nothing
     if handler := intrinsic_handler(op):
         return handler
+    if computation_of(op).function == "neighbour":  # It loads from around a point that is unknown.
+        return None
     if arithmetic.is_lanewise(op):
         return calls.library_call if kind_of(op) is Kind.CALL else arithmetic.lanewise
     return _BY_FUNCTION.get(computation_of(op)) or _BY_KIND.get(kind_of(op))

@@ -7,19 +7,19 @@ from typing import NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import DenseArrayBase
 from xdsl.ir import Block, Operation, Region, SSAValue
-from xdsl.traits import NoMemoryEffect
 
-from fma_dialect.ir import is_float, op_name, ops_in, symbol_name
-from fma_dialect.vocabulary import Kind, attribute_of, computation_of, kind_of
-from fma_dialect.vocabulary.libm import PASSIVE
+from fma_dialect.ir import is_float, ops_in
+from fma_dialect.vocabulary import Kind, attribute_of, kind_of
 from fma_tools.check.numerics.budget import spend_steps
 from fma_tools.check.numerics.formats import Array
 from fma_tools.check.numerics.graph import Node
+from fma_tools.check.symbolic import effects
 from fma_tools.check.symbolic.first_contents import FirstContents
 from fma_tools.check.symbolic.fusing import Fuser
 from fma_tools.check.symbolic.memory import Memory
-from fma_tools.check.symbolic.program import Program, is_used, settings
+from fma_tools.check.symbolic.program import Program, settings
 from fma_tools.check.symbolic.state import Path, State, is_taken
+from fma_tools.check.symbolic.trails import Given, Taken, Trails
 from fma_tools.check.symbolic.values import (
     Aggregate,
     Buffer,
@@ -39,11 +39,6 @@ Handler: TypeAlias = Callable[["Machine", Operation, list[Value]], Sequence[Valu
 Observed: TypeAlias = dict[Hashable, tuple[str, Node | Lanes]]
 """Values that leave the function. Each has a key that is the same on both sides, and a name."""
 
-_EFFECTS = (
-    *(Kind.OPAQUE, Kind.CALL, Kind.LOAD, Kind.STORE, Kind.COPY, Kind.ALLOCATE, Kind.TEMPORARY),
-    *(Kind.RETURN, Kind.NAMED),
-)
-_MOVING = (Kind.LOAD, Kind.REARRANGE, Kind.ASSEMBLE, Kind.SHUFFLE)
 OPS_REMEMBERED = 1 << 13
 """For so many, a handler keeps what it has read from their attributes and types."""
 _STEPS_OF_AN_EVENT = 8
@@ -77,8 +72,10 @@ class Unevaluated:
     happens: Node
     observed: Observed
     is_pure: bool
-    hides: bool
+    hides: bool = False
     """Whether the function goes on with a result that the op made of its operands."""
+    yielded: Observed = field(default_factory=dict)
+    """What its regions give back."""
 
 
 @dataclass(eq=False)
@@ -107,6 +104,7 @@ class Machine:
     calls: list[Frame] = field(default_factory=list)
     unfollowed: set[Operation] = field(default_factory=set)
     """The functions of the module that were called, and not run."""
+    trails: Trails = field(default_factory=Trails)
     _counts: Counter[Hashable] = field(default_factory=Counter)
     _pure_results: dict[Hashable, Sequence[Value]] = field(default_factory=dict)
     _blocks: dict[Block, list[tuple[Operation, Handler | None, list[SSAValue]]]] = field(
@@ -182,12 +180,13 @@ class Machine:
         self, op: Operation, operands: Sequence[Value], *, may_write: bool = True
     ) -> Sequence[Value]:
         """It is taken to read and write only the buffers that its operands lead to."""
-        is_pure = not op.regions and (
-            (computation_of(op).kind not in _EFFECTS and computation_of(op).function != "modf")
-            or op.has_trait(NoMemoryEffect, value_if_unregistered=False)
-        )
+        given = self.memory.reachable_from(operands)
+        # A view that was not evaluated has no cells of its own, but shows those of its base.
+        buffers = list(dict.fromkeys([*given, *map(self.trails.base_of, given)]))
+        is_pure = effects.is_pure(op)
         signature = settings(op), tuple(op.result_types)
-        if is_pure and (known := self._pure_results.get((signature, *operands))) is not None:
+        is_repeatable = is_pure and not any(map(self.memory.written, buffers))
+        if is_repeatable and (known := self._pure_results.get((signature, *operands))) is not None:
             return known
         spend_steps(_STEPS_OF_AN_EVENT)
         key = self.numbered(signature)
@@ -196,24 +195,34 @@ class Machine:
         # Where a store's place changes, that says more than its value does.
         for position, (operand, value) in sorted(pairs, key=lambda p: isinstance(p[1][1], Node)):
             observed |= self.observe(position, self.name_of(operand), value)
-        buffers = [] if is_pure else self.memory.reachable_from(operands)
-        observed |= self.observe_buffers(buffers)
-        is_guess = _is_guessed(op) or any(isinstance(each, Aggregate) for each in operands)
-        may_write = may_write and not _only_reads(op)
-        hides = is_guess and _goes_on_with(op)
-        self.events[key] = Unevaluated(
-            op, is_taken(self.graph, self.state.paths), observed, is_pure, hides
+        observed |= self.observe_buffers(buffers if effects.may_read(op) else ())
+        is_guess = effects.is_guessed(op) or any(isinstance(each, Aggregate) for each in operands)
+        event = self.events[key] = Unevaluated(
+            op, is_taken(self.graph, self.state.paths), observed, is_pure
         )
+        event.hides = is_guess and effects.goes_on_with(op)
+        self.trails.read(Taken(key), buffers)
+        self.trails.link(Taken(key), Given(key))
         for number, region in enumerate(op.regions):
             if (entry := region.first_block) is not None and kind_of(op) is not Kind.NAMED:
-                self._run_once(region, entry, (key, number), observed)
-        for buffer in buffers if may_write else ():
+                event.yielded |= self._run_once(region, entry, key, number)
+        written = given if may_write and not is_pure and effects.may_write(op) else []
+        if written and (targets := effects.written_operands(op)):
+            written = self.memory.reachable_from(operands[targets])
+        for buffer in written:
             self.memory.forget(buffer, key, is_guess=is_guess)
+        self.trails.write(Given(key), written)
+        if event.hides or effects.shows_its_work(op, writes=bool(written)):
+            self.trails.leave(Given(key))
         results = [
             self.world.unknown((key, r.index), self.name_of(r), r.type, is_guess=is_guess)
             for r in op.results
         ]
-        if is_pure:
+        base = operands[0] if operands and effects.may_give_a_view(op) else None
+        for each in results:
+            if isinstance(each, Pointer):
+                self.trails.make(Given(key), each.buffer, getattr(base, "buffer", None))
+        if is_repeatable:
             self._pure_results[signature, *operands] = results
         return results
 
@@ -223,16 +232,25 @@ class Machine:
         for position, (operand, value) in enumerate(zip(op.operands, operands, strict=False)):
             observed |= self.observe(position, self.name_of(operand), value)
         happens = is_taken(self.graph, self.state.paths)
-        self.events[self.numbered(settings(op))] = Unevaluated(op, happens, observed, False, False)
+        self.events[self.numbered(settings(op))] = Unevaluated(op, happens, observed, False)
 
-    def _run_once(self, region: Region, entry: Block, key: Hashable, observed: Observed) -> None:
+    def _run_once(self, region: Region, entry: Block, owner: Hashable, number: int) -> Observed:
+        """On unknown arguments. Returns what it yields."""
+        key, trails = (owner, number), self.trails
         arguments = [
             self.world.unknown((key, a.index), self.name_of(a), a.type) for a in entry.args
         ]
-        values = self.run_region(self, region, arguments)
+        for argument, value in zip(entry.args, arguments, strict=True):
+            if isinstance(value, Pointer):
+                trails.make(Taken(owner), value.buffer)
+            elif is_float(argument) and argument.first_use is not None:
+                trails.leave(Given(owner) if effects.may_carry(region) else Taken(owner))
+        values, observed = self.run_region(self, region, arguments), Observed()
         for position, (name, value) in enumerate(zip(self.end_names(region), values, strict=False)):
             observed |= self.observe((key, position), name, value)
-        observed |= self.observe_buffers(self.memory.reachable_from(values))
+        buffers = self.memory.reachable_from(values)
+        trails.read(Given(owner), buffers)
+        return observed | self.observe_buffers(buffers)
 
     def end_names(self, region: Region) -> list[str]:
         """Those of the values that the region gives back."""
@@ -270,26 +288,3 @@ class Machine:
         spend_steps()
         position = offset // byte_size(cell.type if isinstance(cell, Node) else None)
         return self.observe(key, f"{name}[{position}]", cell)
-
-
-def _goes_on_with(op: Operation) -> bool:
-    """What a region yields is compared, so its op hides nothing from a mere `return`."""
-    if op.regions:
-        return any(kind_of(use.operation) is not Kind.RETURN for r in op.results for use in r.uses)
-    return is_used(op) or symbol_name(op, "callee") == "__cxa_throw"
-
-
-def _only_reads(op: Operation) -> bool:
-    return kind_of(op) is Kind.LOAD or bool(PASSIVE.fullmatch(symbol_name(op, "callee") or ""))
-
-
-def _is_guessed(op: Operation) -> bool:
-    """A GPU's load, shuffle or thread number gives data that may truly be anything."""
-    kind, takes_floats = computation_of(op).kind, any(map(is_float, op.operands))
-    if "asm_string" in op.properties or op_name(op).startswith(
-        ("llvm.intr.nvvm.", "llvm.intr.amd")
-    ):
-        return takes_floats and kind not in _MOVING
-    if op_name(op).startswith("llvm."):
-        return bool(op.operands) or kind is not Kind.OPAQUE or "code" in op.properties
-    return kind is Kind.CALL or (takes_floats and kind not in _MOVING)

@@ -20,6 +20,7 @@ from fma_tools.check.symbolic.handlers import handler_for
 from fma_tools.check.symbolic.machine import Frame, Limits, Machine, Observed
 from fma_tools.check.symbolic.program import Program, described, is_used
 from fma_tools.check.symbolic.state import NeverReturns, is_taken
+from fma_tools.check.symbolic.trails import Given, Stage, Taken
 from fma_tools.check.symbolic.values import Index, Lanes, index_at
 from fma_tools.check.symbolic.world import Restart, Sizes, World
 
@@ -30,6 +31,7 @@ _MAX_FORM = 400
 _SHORT_LOOP, _LATE_RESTART = 2, 4000
 # An element is worked out through every op on its way, each a few calls deep.
 _RECURSION_LIMIT = 400_000
+_Shaped = tuple[str, Lanes, Lanes, tuple[Node, Node]]
 
 
 class NotComparable(Exception):
@@ -84,7 +86,8 @@ class _Pairer:
     def __init__(self, before: Machine, after: Machine) -> None:
         self._sides, self._world, self._graph = (before, after), before.world, before.graph
         self._result = Pairing(Kernel(), self._sides)
-        self._lanes: list[tuple[str, Lanes, Lanes, tuple[Node, Node]]] = []
+        self._lanes: list[tuple[tuple[Stage, str] | None, _Shaped]] = []
+        self._changed: set[tuple[Stage, str]] = set()
         self._seen: set[Hashable] = set()
         self._changed_heap: set[str] = set()
 
@@ -105,11 +108,16 @@ class _Pairer:
                 paired_events.add(key)
                 self._add_event(key)
             lanes, self._lanes = self._lanes, []
-            for number, each in enumerate(lanes):
-                self._add_lanes(*each, notable, share=len(lanes) - number)
+            for number, (stage, each) in enumerate(lanes):
+                if self._add_lanes(*each, notable, share=len(lanes) - number) and stage:
+                    self._changed.add(stage)
         if _order_of_calls(before) != _order_of_calls(after):
             raise NotComparable("calls outside the module come in another order on each side")
-        result = self._result
+        result, contents = self._result, before.first_contents
+        trails, read = before.trails, contents.buffers_read
+        unchecked = trails.unchecked(contents.read_from, read)
+        result.lost_in.update(trails.lost_between_views(before.memory, after.memory, read))
+        result.lost_in |= {name for stage, name in self._changed if stage in unchecked}
         is_partial = result.lanes_left_out or before.cuts or after.cuts
         result.has_unseen_constants = bool(differing and is_partial)
         result.kernel.cuts = [
@@ -186,25 +194,30 @@ class _Pairer:
             differs = self._world.input((key, "differs"), "(what is loaded)", 1, is_guess=True)
             first, second = (self._graph.node("andi", 1, (each, differs)) for each in happens)
             happens = first, second
-        self._add_all(f"the operands of {name}", old.observed, new.observed, happens)
-        pairs = ((value, new.observed[key][1]) for key, (_, value) in old.observed.items())
-        hides = old.hides or key in self._sides[0].first_contents.read_from
-        if hides and any(_sample(first) is not _sample(second) for first, second in pairs):
-            self._result.lost_in.add(name)
+        what = f"the operands of {name}"
+        self._add_all(what, old.observed, new.observed, happens, stage=(Taken(key), name))
+        self._add_all(what, old.yielded, new.yielded, happens, stage=(Given(key), name))
 
     def _add_all(
-        self, what: str, old: Observed, new: Observed, when: tuple[Node, Node], leaves: bool = False
+        self,
+        what: str,
+        old: Observed,
+        new: Observed,
+        when: tuple[Node, Node],
+        leaves: bool = False,
+        stage: tuple[Stage, str] | None = None,
     ) -> None:
-        """`leaves` says that they are returned or stored."""
+        """`leaves` says that they are returned or stored, and `stage` which op gets them."""
         if old.keys() != new.keys():
             raise NotComparable(f"{what} have another form on each side")
         for key, (name, first) in old.items():
             second = new[key][1]
             if isinstance(first, Node) and isinstance(second, Node):
                 self._add(name, first, second, when, is_result=leaves and isinstance(key, int))
+                self._changed.update([stage] if stage and first is not second else ())
             elif isinstance(first, Lanes) and getattr(second, "shape", None) == first.shape:
                 assert isinstance(second, Lanes)
-                self._lanes.append((name, first, second, when))
+                self._lanes.append((stage, (name, first, second, when)))
             else:
                 raise NotComparable(f"{what} have another shape on each side")
 
@@ -251,13 +264,13 @@ class _Pairer:
         when: tuple[Node, Node],
         notable: list[tuple[Index, Index]],
         share: int,
-    ) -> None:
-        """It takes at most one of `share` parts of the steps that are left."""
+    ) -> bool:
+        """Returns whether a lane differs. It takes one of `share` parts of the steps, at most."""
         total, budget = math.prod(old.shape), left()
         if old.is_uniform and new.is_uniform and total:
             corner = (0,) * len(old.shape)
             self._add(name, old.at(corner), new.at(corner), when)
-            return
+            return old.at(corner) is not new.at(corner)
         spread = np.linspace(0, total - 1, min(total, _MAX_LANES)).astype(int).tolist()
         # In an order that covers the whole range early, as the steps may run out.
         spread.sort(key=lambda position: format(position, "064b")[::-1])
@@ -278,6 +291,7 @@ class _Pairer:
             by_form.setdefault(index if total <= _ALWAYS_RUN else _form(*done[index]), index)
         for index in by_form.values():
             self._add(name + str(list(index) or "").replace(" ", ""), *done[index], when)
+        return any(first is not second for first, second in done.values())
 
     def _differing_elements(self) -> Iterator[tuple[Index, Index]]:
         """Where constants of the two sides differ, other than by the sign of the whole."""
@@ -307,12 +321,6 @@ class _Pairer:
             return each._replace(name=each.family) if is_alone else each
 
         return {node: shown(each) for node, each in inputs}
-
-
-def _sample(value: Node | Lanes) -> Node | None:
-    if isinstance(value, Node):
-        return value
-    return value.at((0,) * len(value.shape)) if math.prod(value.shape) else None
 
 
 def _order_of_calls(machine: Machine) -> list[Hashable]:
