@@ -139,12 +139,14 @@ class Guards:
                 guarded[add] = Guard.TESTED_PRODUCT
             elif add in radicands and radicands.multiplies_back(at_add):
                 guarded[add] = Guard.REMAINDER
-            elif guard := self.on_result(add):
+            elif (guard := self.on_result(add)) and guard is not Guard.DECISION:
                 guarded[add] = guard
             elif differences.is_orientation(add, at_add):
                 guarded[add] = Guard.ORIENTATION
             elif has_counts and is_ramp(at_add, flow, exact):
                 guarded[add] = Guard.RAMP
+            elif guard:  # Its remark advises guard=known, so every known guard must come first.
+                guarded[add] = guard
             elif self._level == "products" and len(at_add) == 2:
                 guarded[add] = Guard.DIFFERENCE if differences.is_difference(at_add) else Guard.SUM
         return guarded
