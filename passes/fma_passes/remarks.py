@@ -82,7 +82,7 @@ _REFUSALS = {
     Reason.CONTRACTION: "MLIR would no longer recognise this linalg.generic as a contraction",
     Reason.REDUCTION: "a vectoriser knows this reduction by its add, and would not as an FMA; "
     "vectorise first, or take reassoc off the add",
-    Reason.NAMED_OP: "the body of {} follows from its name; generalise it or lower it to loops",
+    Reason.NAMED_OP: "the body of {} follows from its name; {advice}",
     Reason.NO_NATIVE_FMA: "target {}, so it would be emulated",
     Reason.MODIFIER_COST: "on target {} the abs or swizzle of both factors costs what fusing saves",
     Reason.SLOWER: "the loop is faster without it on target {}",
@@ -92,13 +92,14 @@ _REFUSALS = {
     Reason.LIMIT: "past limit={}; raise the limit to allow it",
     Reason.BARRIER: "{} stands between the multiply and the add, and no fusion crosses it; "
     "remove it to allow it",
-    Reason.SEPARATE_OPS: "the multiply and the add are in neighbouring linalg ops; "
-    "run mlir-opt --linalg-fuse-elementwise-ops first",
-    Reason.DIALECT: "the arithmetic is in the {} dialect, which is not rewritten; "
-    "run this pass where it is in arith or llvm{advice}",
+    Reason.SEPARATE_OPS: "the multiply and the add are in neighbouring {} ops; {advice}",
+    Reason.DIALECT: "the arithmetic is in the {} dialect, which is not rewritten; {advice}",
     Reason.UNSUPPORTED: "{}",
 }
-_ADVICE_BY_DIALECT = {"stablehlo": ". StableHLO has no FMA op, so here only protect-fma works"}
+LOWER_FIRST = "run this pass where it is in arith or llvm"
+_ADVICE_BY_DIALECT = {
+    "stablehlo": f"{LOWER_FIRST}. StableHLO has no FMA op, so here only protect-fma works"
+}
 _OPTIONS_THAT_ALLOW = {
     Reason.PACKED: "uses=any",
     Reason.CONTRACTION: "contractions=true",
@@ -131,6 +132,8 @@ class Remark:
     """The op that now gives `op`'s result."""
     option: str = ""
     """The setting that would allow it, where the reason alone does not tell."""
+    advice: str = ""
+    """The way out, for a reason that has another one for each kind of op."""
 
     @property
     def applied(self) -> bool:
@@ -151,7 +154,7 @@ class Remark:
             return _REWRITES[self.reason].format(self.detail, new=new)
         if self.reason in NOTES:
             return NOTES[self.reason].format(self.detail)
-        advice = _ADVICE_BY_DIALECT.get(self.detail, "")
+        advice = self.advice or _ADVICE_BY_DIALECT.get(self.detail, LOWER_FIRST)
         text = "not rewritten: " + _REFUSALS[self.reason].format(self.detail, advice=advice)
         option = self.option or _OPTIONS_THAT_ALLOW.get(self.reason)
         return f"{text}; {spell_option(option)} allows it" if option else text
