@@ -13,7 +13,7 @@ from fma_tools.text.source import InputError, Position
 Description: TypeAlias = tuple[str, dict[str, str]]
 
 IN_FORCE: list[Description] = []
-"""Those read so far. A worker is handed them, since it may not be a fork and a file may be a pipe."""
+"""Those read so far. A worker is handed them: it may not be a fork, and a file may be a pipe."""
 
 _PLACE = re.compile(r" \(at line (\d+), column (\d+)\)$")
 
