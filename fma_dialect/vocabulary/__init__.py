@@ -183,6 +183,11 @@ def picks_lanes(op: Operation) -> bool:
     return is_known and bool(op.operands) and type(op.operands[0].type) is VectorType
 
 
+def combiner_of(reduction: Operation) -> str:
+    """A text that names how a `REDUCE` op combines its lanes, with `add` or `max` in it, say."""
+    return str(reduction.get_attr_or_prop("kind") or computation_of(reduction).function)
+
+
 def sums_lanes(op: Operation) -> bool:
     """Whether it adds the lanes of its second operand to its first, as LLVM's reduction does."""
     kind, function, _, _ = meaning_of(op)

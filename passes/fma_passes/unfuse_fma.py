@@ -14,7 +14,7 @@ from fma_dialect.vocabulary import kind_of
 from fma_passes.analysis.sums import MULTIPLY_ADDS
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import FloatPass
-from fma_passes.guards import LEVELS, Guard, Guards
+from fma_passes.guards import LEVELS, ROUNDING_ERROR, Guards
 from fma_passes.options import choice_option, limit_option, switch_option
 from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Remark
@@ -74,7 +74,7 @@ class UnfuseFmaPass(FloatPass):
         for fma in survey.of_kind(*MULTIPLY_ADDS):
             refusal = permissions.refusal(CONTRACT, fma, None)
             if not refusal and fma in guarded:
-                refusal = Guard.ROUNDING_ERROR.refusal(fma)
+                refusal = ROUNDING_ERROR.refusal(fma)
             if refusal:
                 plan.refusals.append(refusal)
             else:

@@ -22,6 +22,7 @@ from fma_passes.analysis.products import ADDS, Site
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import FlowNode, ValueFlow
 from fma_passes.guards.budget import Budget
+from fma_passes.guards.extremes import extreme_of
 from fma_passes.guards.spellings import minus_operand, multiplied
 
 _NEVER_EXTREME = (Kind.CONSTANT, Kind.ADD, Kind.SUB)
@@ -38,25 +39,13 @@ class _Lead(NamedTuple):
     """Whether a maximum chooses among this and others."""
 
 
-def _picks_extreme(op: Operation) -> bool:
-    kind, function = computation_of(op)
-    if kind is Kind.REDUCE:
-        combiner = str(op.get_attr_or_prop("kind") or function)
-        return "max" in combiner or "min" in combiner
-    if kind is not Kind.SELECT:
-        return kind in (Kind.MAX, Kind.MIN)
-    condition, *choices = op.operands
-    test = condition.owner
-    return isinstance(test, Operation) and set(test.operands) == set(choices)
-
-
 class Maxima:
     """Searches back from an add's other operand for a maximum over the add's product."""
 
-    def __init__(self, survey: Survey, flow: ValueFlow) -> None:
-        self._flow = flow
+    def __init__(self, survey: Survey, flow: ValueFlow, exact: Fingerprints) -> None:
+        self._flow, self._exact = flow, exact
         choosers = survey.computing(Kind.MAX, Kind.MIN, Kind.SELECT, Kind.REDUCE)
-        self.exist = any(map(_picks_extreme, choosers))
+        self.exist = any(extreme_of(op, exact) for op in choosers)
         self._prints = Fingerprints(self._same_elements)
         self._budget = Budget(survey)
         self._candidates: dict[tuple[SSAValue, ...], set[int]] = {}
@@ -117,6 +106,6 @@ class Maxima:
             return [_Lead(x, (*scales, scale), negated) for x, scale in pairs]
         if op and (positive := minus_operand(op)):
             return [_Lead(positive, scales, not negated, is_candidate)]
-        if op and _picks_extreme(op):
+        if op and extreme_of(op, self._exact):
             return [_Lead(operand, scales, negated, True) for operand in op.operands]
         return [_Lead(source, scales, negated, is_candidate) for source in self._flow.sources(node)]

@@ -1,16 +1,16 @@
 """Signs and products however they are spelled. A guard need not mind the sign of a zero."""
 
-from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from fma_dialect.vocabulary import Kind, computation_of, kind_of, meaning_of
+from fma_dialect.ir import is_float
+from fma_dialect.vocabulary import Kind, combiner_of, computation_of, kind_of, meaning_of
 from fma_passes.analysis.constants import integer_value, uniform_value
 from fma_passes.analysis.products import Site, View, factors_of
 from fma_passes.analysis.signs import Signs, negated_operand
 from fma_passes.analysis.sums import MULTIPLY_ADDS
-from fma_passes.analysis.value_flow import FlowNode, ValueFlow
+from fma_passes.analysis.value_flow import ValueFlow
 
 NEVER_A_PRODUCT = (Kind.CONSTANT, Kind.ADD, Kind.MAX, Kind.MIN, Kind.SQRT)
 """Common kinds behind which `product_behind` finds nothing. Testing for them is faster."""
@@ -33,6 +33,13 @@ class SignedProduct(NamedTuple):
 
     def at(self, add: Operation, side: int) -> ProductAtAdd:
         return self.factors, Site(add, side, View(negated=self.negated))
+
+
+class Summand(NamedTuple):
+    """One term of a sum: a value, or the factors of a product that has no op of its own."""
+
+    factors: tuple[SSAValue, ...]
+    is_negated: bool = False
 
 
 def minus_operand(op: Operation) -> SSAValue | None:
@@ -66,18 +73,13 @@ def multiplied_in_the_end(op: Operation) -> tuple[SSAValue, ...]:
     return multiplied(op) or (divided(op) if meaning_of(op).table.divides_by_multiplying else ())
 
 
-def product_behind(
-    value: SSAValue,
-    signs: Signs,
-    flow: ValueFlow,
-    factors_in: Callable[[Operation], tuple[SSAValue, ...]] = multiplied,
-) -> SignedProduct | None:
+def product_behind(value: SSAValue, signs: Signs, flow: ValueFlow) -> SignedProduct | None:
     """The product that `value` is a copy of, even where none can fuse."""
     negated = False
     for _ in range(_MAX_STEPS):
         value, flips = signs.strip(value)
         op = value.op if type(value) is OpResult else None
-        if op and (factors := factors_in(op)):
+        if op and (factors := multiplied(op)):
             return SignedProduct(op, factors, negated != flips)
         minus = minus_operand(op) if op else None
         if (source := minus or flow.original_of(value)) is None:
@@ -86,19 +88,26 @@ def product_behind(
     return None
 
 
-def sign_sources(op: Operation) -> list[SSAValue]:
-    """The operands that it only scales or negates."""
-    scaled = divided(op) or multiplied(op)
-    if scaled:
-        return [] if scaled == (scaled[0], scaled[0]) else list(scaled)
-    source = minus_operand(op)
-    return [] if source is None else [source]
+def summands(op: Operation) -> list[Summand]:
+    """The terms that `op` adds. A negation has one term, and an op that is no sum has none."""
+    if (negated := minus_operand(op)) is not None:
+        return [Summand((negated,), True)]
+    kind, function = computation_of(op)
+    if kind in (Kind.ADD, Kind.SUB):
+        return [Summand((op.operands[0],)), Summand((op.operands[1],), kind is Kind.SUB)]
+    if kind in MULTIPLY_ADDS and not multiplied(op):
+        return [Summand(factors_of(op)), Summand((op.operands[2],))]
+    if kind is Kind.REDUCE and "add" in combiner_of(op):
+        # The vector stands for several lanes, so its terms are listed twice.
+        return [Summand((each,)) for each in op.operands if is_float(each)] * 2
+    return [Summand((each,)) for each in op.operands] if function == "variadic_sum" else []
 
 
-def sign_origins(node: FlowNode, flow: ValueFlow, also_through: Kind) -> list[FlowNode]:
-    """The values whose sign, or whose being 0, `node` may take."""
-    sources = flow.sources(node)
-    if not isinstance(node, OpResult):
-        return sources
-    is_passed = computation_of(node.op).kind is also_through
-    return [*sources, *(node.op.operands if is_passed else sign_sources(node.op))]
+def scaled_operands(op: Operation) -> tuple[SSAValue, ...]:
+    """The operands that `op` only scales or negates. A square hides its operand's sign."""
+    negated = minus_operand(op)
+    return unsquared(divided(op) or multiplied(op)) if negated is None else (negated,)
+
+
+def unsquared(factors: tuple[SSAValue, ...]) -> tuple[SSAValue, ...]:
+    return () if len(factors) == 2 and factors[0] is factors[1] else factors

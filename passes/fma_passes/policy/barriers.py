@@ -22,8 +22,8 @@ from fma_passes.analysis.constants import uniform_value
 from fma_passes.analysis.products import ADDS, exact_source
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import FlowNode, ValueFlow
-from fma_passes.guards import Guard
-from fma_passes.guards.spellings import minus_operand, multiplied_in_the_end, sign_origins
+from fma_passes.guards import Objection
+from fma_passes.guards.spellings import minus_operand, multiplied_in_the_end
 from fma_passes.options import FLOAT_TYPES
 from fma_passes.policy.fusion import FusionPlanner
 from fma_passes.policy.permissions import Permissions
@@ -65,17 +65,17 @@ def is_barrier(value: FlowNode) -> bool:
 
 
 class _Search:
-    def __init__(self, survey: Survey, guarded: dict[Operation, Guard]) -> None:
+    def __init__(self, survey: Survey, guarded: dict[Operation, Objection]) -> None:
         self._survey, self._guarded, self._flow = survey, guarded, ValueFlow(survey)
         self._multiplies = [op for op in survey.order if _may_multiply(op)]
 
     def barriers(self) -> Barriers:
         survey, found = self._survey, {}
-        guarded = self._guarded | dict(self._sums_that_cancel())
+        guarded = self._guarded
         precise = (op for op in survey.order if PRECISE in op.attributes and exact_source(op))
         kept = self._holding([*filter(is_precise, self._multiplies), *precise])
         for add in survey.of_kind(*ADDS):
-            why = f"guard {guarded[add]}" if add in guarded else PRECISE
+            why = f"guard {guarded[add].message}" if add in guarded else PRECISE
             holders = self._products if add in guarded or is_precise(add) else kept
             reader = folding_op(add) or add
             at = (n for n, v in enumerate(reader.operands) if v in holders and v in self._products)
@@ -103,14 +103,6 @@ class _Search:
 
         starts: list[FlowNode] = [op.results[0] for op in ops]
         return reachable(starts, targets)
-
-    def _sums_that_cancel(self) -> Iterator[tuple[Operation, Guard]]:
-        """A variance is 0 only if its mean of squares is unfused too."""
-        under_roots = (add for add, guard in self._guarded.items() if guard is Guard.DOMAIN)
-        operands: list[FlowNode] = [value for add in under_roots for value in add.operands]
-        for node in reachable(operands, lambda node: sign_origins(node, self._flow, Kind.NEG)):
-            if type(node) is OpResult and kind_of(node.op) in ADDS and folding_op(node.op):
-                yield node.op, Guard.DOMAIN
 
 
 def _may_multiply(op: Operation) -> bool:

@@ -28,7 +28,7 @@ from fma_passes.cost.independent_set import Interference, choose
 from fma_passes.cost.loop_cost import LoopCost
 from fma_passes.cost.targets import Target
 from fma_passes.cost.timing import fastest
-from fma_passes.guards import Guard, Guards
+from fma_passes.guards import EQUAL_EXPRESSIONS, Guards, Objection
 from fma_passes.guards.equal_expressions import EqualSums, sites_of_equal_sums
 from fma_passes.policy.copies import Alignment, Copies, find_copies
 from fma_passes.policy.payoff import unprofitable
@@ -81,7 +81,7 @@ class FusionPlanner:
     when: str = "always"
     obeys_flags: bool = True
     """Whether the back end does. If not, the guards look at every add."""
-    guarded: dict[Operation, Guard] = field(default_factory=dict, init=False)
+    guarded: dict[Operation, Objection] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         may_keep = self.uses == "any"
@@ -188,7 +188,7 @@ class FusionPlanner:
                     self._follow_the_first(group, fused)
                 else:
                     for add in group.adds:
-                        self.guarded.setdefault(add, Guard.EQUAL_EXPRESSIONS)
+                        self.guarded.setdefault(add, EQUAL_EXPRESSIONS)
         return chosen
 
     def _follow_the_first(self, group: EqualSums, fused: dict[Operation, Site]) -> None:

@@ -33,7 +33,7 @@ from fma_passes.analysis.sums import (
     distributions,
     flatten,
 )
-from fma_passes.guards import Guard
+from fma_passes.guards import EQUAL_EXPRESSIONS
 from fma_passes.policy.fusion import FusionPlanner
 from fma_passes.policy.permissions import Permissions
 from fma_passes.policy.plan import Plan
@@ -82,7 +82,7 @@ class RegroupingPlanner:
         held = self._guards.held_by_equal_expressions(Kind.MUL, [[mul] for mul in chosen])
         for mul, option in chosen.items():
             if mul in held:
-                plan.refusals.append(Guard.EQUAL_EXPRESSIONS.refusal(mul, option.add))
+                plan.refusals.append(EQUAL_EXPRESSIONS.refusal(mul, option.add))
             else:
                 steps[mul] = option
         steps.update(self._worthwhile(self._may_join))

@@ -16,7 +16,7 @@ from fma_dialect.ir import op_name
 from fma_dialect.permission import CONTRACT, FUSING, flag_set
 from fma_dialect.vocabulary import Flags, Kind, computation_of, kind_of, meaning_of, visible_user
 from fma_passes.analysis.constants import uniform_value
-from fma_passes.guards import Guard, Guards
+from fma_passes.guards import EQUAL_EXPRESSIONS, Guards
 from fma_passes.policy.permissions import Permissions
 from fma_passes.policy.plan import Plan
 from fma_passes.remarks import OPT_OUTS, Reason, Refusal
@@ -94,10 +94,10 @@ def plan_roots(permissions: Permissions, guard: str, limit: int | None) -> RootP
         replaced, refusals = _decide_root(op, permissions)
         plan.refusals += refusals
         sqrt = op if kind_of(op) is Kind.SQRT else None
-        if keeper := next(filter(guards.decides, replaced), None):
+        if keeper := next(filter(guards.on_quotient, replaced), None):
             plan.refusals += (
-                Guard.DECISION.refusal(each, sqrt)
-                if guards.decides(each)
+                objection.refusal(each, sqrt)
+                if (objection := guards.on_quotient(each))
                 else Refusal(Reason.OTHER_USE, each, sqrt, keeper, _KEPT_ALIVE)
                 for each in replaced
             )
@@ -110,5 +110,5 @@ def plan_roots(permissions: Permissions, guard: str, limit: int | None) -> RootP
         if held.isdisjoint(replaced):
             plan.propose({replaced[0]: replaced}, replaced, sqrt)
         else:
-            plan.refusals += (Guard.EQUAL_EXPRESSIONS.refusal(each, sqrt) for each in replaced)
+            plan.refusals += (EQUAL_EXPRESSIONS.refusal(each, sqrt) for each in replaced)
     return plan

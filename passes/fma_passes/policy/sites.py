@@ -21,7 +21,7 @@ from fma_passes.analysis.constants import absorbs_sign
 from fma_passes.analysis.contractions import is_contraction
 from fma_passes.analysis.products import Site, factors_of
 from fma_passes.cost.targets import Target
-from fma_passes.guards import Guard, Guards
+from fma_passes.guards import Guards, Objection
 from fma_passes.policy.permissions import Permissions
 from fma_passes.policy.reductions import Reductions
 from fma_passes.remarks import Reason, Refusal
@@ -51,7 +51,7 @@ class SiteRules:
 
     permissions: Permissions
     guards: Guards
-    guarded: Mapping[Operation, Guard]
+    guarded: Mapping[Operation, Objection]
     may_keep_multiplies: bool
     fuses_contractions: bool
     barred: set[tuple[Operation, int]] = field(default_factory=set)

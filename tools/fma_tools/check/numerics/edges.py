@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fma_dialect.vocabulary.edges import DOMAIN_EDGES
 from fma_tools.check.numerics.arithmetic import Rounded
 from fma_tools.check.numerics.budget import spend
 from fma_tools.check.numerics.evaluate import cost_of, each_value
@@ -14,12 +15,6 @@ from fma_tools.check.numerics.graph import INPUT, WHOLE_NUMBER_OPS, Node, cone
 from fma_tools.check.numerics.kernel import Kernel
 from fma_tools.check.numerics.samples import Bounds, Origin, Samples, is_within
 
-_EDGES = {
-    **dict.fromkeys(("sqrt", "rsqrt", "log", "log2", "log10", "powf"), (0,)),
-    **dict.fromkeys(("acos", "asin", "atanh"), (1, -1)),
-    "acosh": (1,),
-    "log1p": (-1,),
-}
 _MAX_TARGETS = 64
 # Where the operand only touches the edge, each step gains under one bit.
 _SECANT_STEPS, _FEW_STEPS = 48, 6
@@ -41,9 +36,9 @@ def edge_targets(kernel: Kernel) -> list[Goal]:
     """The operands that the rewrite changed, each with an edge, and one side's own thresholds."""
     rewritten = cone(output.after for output in kernel.outputs)
     kept = set(rewritten)
-    partial = (node for node in kernel.original_nodes if node.kind in _EDGES and node not in kept)
+    partial = (node for node in kernel.original_nodes if node.kind in DOMAIN_EDGES and node not in kept)
     goals = (
-        Goal(n.operands[0], edge) for n in _first_copies_first(partial) for edge in _EDGES[n.kind]
+        Goal(n.operands[0], edge) for n in _first_copies_first(partial) for edge in DOMAIN_EDGES[n.kind]
     )
     changed = [goal for goal in goals if goal.value not in kept]
     old, new = _thresholds(kernel.original_nodes), _thresholds(rewritten)

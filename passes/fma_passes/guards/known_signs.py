@@ -1,0 +1,257 @@
+"""What is known of each value's sign, and so which sums can cancel.
+
+    %p = mulf %x, %x        %q = mulf %y, %y        %r = mulf %x, %y
+    %s = addf %p, %q        %t = addf %p, %r        %u = addf %r, %c
+
+The terms of %s are never negative, so %s cannot cancel. %t adds two products whose signs may
+differ, so it can. %u shows no minus and holds only one product, and is assumed not to cancel.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from enum import IntFlag
+from functools import reduce
+from operator import or_, xor
+from typing import NamedTuple
+
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+
+from fma_dialect.graphs import postorder
+from fma_dialect.ir import is_float
+from fma_dialect.vocabulary import Kind, computation_of, is_function
+from fma_dialect.vocabulary.edges import is_never_negative, takes_either_sign
+from fma_passes.analysis.alias_sets import AliasSet
+from fma_passes.analysis.constants import integer_value, uniform_value
+from fma_passes.analysis.fingerprints import Fingerprints
+from fma_passes.analysis.value_flow import FlowNode, ValueFlow
+from fma_passes.guards.extremes import extreme_of
+from fma_passes.guards.spellings import Summand, divided, multiplied, summands
+
+
+class Sign(NamedTuple):
+    """A value's sign, as a product of the signs of other values, of which nothing is known."""
+
+    unknowns: int
+    """The XOR of those values' fingerprints, so that a repeated factor drops out."""
+    is_negated: bool = False
+
+
+POSITIVE = Sign(0)
+
+
+class Written(IntFlag):
+    """The signs that a value can take if all inputs are positive."""
+
+    PLUS = 1
+    MINUS = 2
+    EITHER = PLUS | MINUS
+
+
+_ZERO = Written(0)
+_NEGATED = (_ZERO, Written.MINUS, Written.PLUS, Written.EITHER)
+
+
+class _Formula(NamedTuple):
+    """A value as the sum of some terms, or else as a choice among them."""
+
+    terms: Sequence[Summand]
+    is_sum: bool = False
+    is_exact: bool = True
+    """False for a function, a lane or a place in memory, whose terms only hint at the sign."""
+    is_open: bool = False
+    """Whether the value can also come from outside the module."""
+
+
+class _Facts(NamedTuple):
+    """What one pass in program order can tell of a value."""
+
+    sign: Sign | None
+    """It is None for 0 and NaN, which agree with every sign."""
+    product: Sign | None = None
+    """The sign of the product that the value is, or that it holds as a term."""
+    clashes: bool = False
+    """Whether it is a sum of products whose signs are not known to agree."""
+
+
+class KnownSigns:
+    """The signs of some values, and of all the values that their signs depend on."""
+
+    def __init__(self, flow: ValueFlow, values: Iterable[SSAValue]) -> None:
+        self._flow = flow
+        # A caller outside the module may pass other arguments than the one call within it does.
+        self._exact = Fingerprints(lambda v: None if _is_parameter(v) else flow.sole_source(v))
+        self._formulas: dict[FlowNode, _Formula] = {}
+        self._facts: dict[FlowNode, _Facts] = {}
+        self._written: dict[FlowNode, Written] = {}
+        self._agreeing: set[FlowNode] = set()
+        starts: Iterable[FlowNode] = values
+        order = postorder(starts, self._inputs)
+        for node in order:
+            self._facts[node] = self._find_facts(node)
+        self._spread_minus_signs(order)
+
+    def is_never_negative(self, value: SSAValue) -> bool:
+        return value in self._facts and self._facts[value].sign in (POSITIVE, None)
+
+    def shows_a_minus(self, value: SSAValue) -> bool:
+        return Written.MINUS in self._written[value]
+
+    def can_cancel(self, value: SSAValue) -> bool:
+        """Whether `value` is a sum whose terms may have opposite signs."""
+        formula = self._formulas.get(value)
+        is_free = formula is not None and formula.is_sum and value not in self._agreeing
+        return is_free and self._written[value] is Written.EITHER
+
+    def _inputs(self, node: FlowNode) -> list[FlowNode]:
+        if node not in self._formulas:
+            self._formulas[node] = self._formula_of(node)
+        return [factor for term in self._formulas[node].terms for factor in term.factors]
+
+    def _formula_of(self, node: FlowNode) -> _Formula:
+        op = node.op if type(node) is OpResult else None
+        if op is not None:
+            kind, function = computation = computation_of(op)
+            if kind is Kind.CONSTANT or is_never_negative(computation) or _is_even_power(op):
+                return _Formula(())
+            if terms := summands(op):
+                return _Formula(terms, is_sum=len(terms) > 1, is_exact=kind is not Kind.REDUCE)
+            if factors := multiplied(op) or divided(op):
+                return _Formula([Summand(factors)])
+            if function == "copysign":
+                return _Formula([Summand((op.operands[1],))])
+        sources = self._flow.sources(node)
+        if op is not None and not sources and is_computed(op):
+            sources = list(filter(is_float, op.operands))
+        is_open = isinstance(node, AliasSet) or _is_parameter(node)
+        return _Formula([Summand((each,)) for each in sources], is_exact=False, is_open=is_open)
+
+    def _unknown(self, node: FlowNode) -> Sign:
+        return Sign(self._exact.of(node) if isinstance(node, SSAValue) else hash(node))
+
+    def _facts_of_term(self, term: Summand) -> _Facts:
+        # A value that a loop carries has no facts yet.
+        facts = [self._facts.get(each) or _Facts(self._unknown(each)) for each in term.factors]
+        signs = [each.sign for each in facts if each.sign is not None]
+        if len(signs) < len(facts):
+            return _Facts(None)
+        is_negated = reduce(xor, (each.is_negated for each in signs), term.is_negated)
+        sign = Sign(reduce(xor, (each.unknowns for each in signs)), is_negated)
+        if len(facts) > 1:
+            return _Facts(sign, sign)
+        held = facts[0].product
+        return _Facts(sign, held and Sign(held.unknowns, held.is_negated != term.is_negated))
+
+    def _find_facts(self, node: FlowNode) -> _Facts:
+        formula = self._formulas[node]
+        op = node.op if type(node) is OpResult else None
+        if not formula.terms:
+            return _Facts(self._sign_of_leaf(node, op))
+        terms = list(map(self._facts_of_term, formula.terms))
+        signs = {each.sign for each in terms} - {None}
+        products = list(dict.fromkeys(each.product for each in terms if each.product))
+        if formula.is_exact:
+            if len(signs) <= 1:
+                self._agreeing.add(node)
+            sign = next(iter(signs), None) if len(signs) <= 1 else self._unknown(node)
+            is_quotient = op is not None and bool(divided(op))
+            product = products[0] if products and not is_quotient else None
+            return _Facts(sign, product, len(products) > 1)
+        # Two lanes or two iterations are different numbers, so only a certain sign carries over.
+        unknown = self._unknown(node)
+        is_certain = not formula.is_open and len(signs) == 1
+        sign = next((s for s in signs if is_certain and s and not s.unknowns), unknown)
+        if op is not None and self._is_held_above_zero(op):
+            sign = POSITIVE
+        if op is not None and not formula.is_sum and is_computed(op):
+            return _Facts(unknown if takes_either_sign(computation_of(op)) else sign)
+        product = products[0] if products and not isinstance(node, AliasSet) else None
+        if formula.is_sum and not sign.unknowns:
+            self._agreeing.add(node)
+        is_unknown = any(each.unknowns for each in products)
+        return _Facts(
+            sign, unknown if product and is_unknown else product, formula.is_sum and is_unknown
+        )
+
+    def _sign_of_leaf(self, node: FlowNode, op: Operation | None) -> Sign | None:
+        if op is None:
+            return self._unknown(node)
+        if (number := uniform_value(op.results[0])) is not None:
+            return None if number == 0 or math.isnan(number) else Sign(0, number < 0)
+        is_positive = is_never_negative(computation_of(op)) or _is_even_power(op)
+        return POSITIVE if is_positive else self._unknown(node)
+
+    def _is_held_above_zero(self, op: Operation) -> bool:
+        kind, function = computation_of(op)
+        if function in ("clampf", "clamp_middle"):
+            return self.is_never_negative(op.operands[function == "clampf"])
+        is_maximum = kind is not Kind.REDUCE and extreme_of(op, self._exact) is Kind.MAX
+        return is_maximum and any(map(self.is_never_negative, op.operands))
+
+    def _spread_minus_signs(self, order: list[FlowNode]) -> None:
+        """A value's written signs only grow, so even in a loop each value changes at most twice."""
+        written = self._written = dict.fromkeys(order, _ZERO)
+        users: dict[FlowNode, list[FlowNode]] = defaultdict(list)
+        for node in order:
+            for each in self._inputs(node):
+                users[each].append(node)
+        pending = dict.fromkeys(order)
+        while pending:
+            batch, pending = pending, {}
+            for node in list(batch):
+                del batch[node]
+                if (signs := self._written_signs(node)) != written[node]:
+                    written[node] = signs
+                    pending.update((user, None) for user in users[node] if user not in batch)
+
+    def _written_signs(self, node: FlowNode) -> Written:
+        sign, _, clashes = self._facts[node]
+        if sign is None or not sign.unknowns:
+            return _ZERO if sign is None else Written.MINUS if sign.is_negated else Written.PLUS
+        formula = self._formulas[node]
+        if clashes or (type(node) is OpResult and _hides_a_minus(node.op)):
+            return Written.EITHER
+        outside = Written.PLUS if formula.is_open or not formula.terms else _ZERO
+        return reduce(or_, map(self._written_signs_of_term, formula.terms), outside)
+
+    def _written_signs_of_term(self, term: Summand) -> Written:
+        signs = Written.MINUS if term.is_negated else Written.PLUS
+        for factor in map(self._written.__getitem__, term.factors):
+            kept = signs if factor & Written.PLUS else _ZERO
+            signs = kept | _NEGATED[signs] if factor & Written.MINUS else kept
+        return signs
+
+
+def is_computed(op: Operation) -> bool:
+    """Whether `op` is a known function of its float operands, and no mere copy of one."""
+    kind, function = computation_of(op)
+    return kind in _FUNCTIONS or function in ("clampf", "clamp_middle", "copysign")
+
+
+_FUNCTIONS = (
+    *(Kind.ABS, Kind.MAX, Kind.MIN, Kind.REDUCE),
+    *(Kind.SQRT, Kind.RSQRT, Kind.POW, Kind.LOG, Kind.LIBRARY),
+)
+
+
+def _is_parameter(node: FlowNode) -> bool:
+    if not isinstance(node, BlockArgument) or (owner := node.block.parent_op()) is None:
+        return False
+    return is_function(owner) and node.block is owner.regions[0].first_block
+
+
+def _is_even_power(op: Operation) -> bool:
+    """Whether `op` is a power that is never negative. One with a fraction is NaN instead."""
+    if computation_of(op).function not in ("powf", "fpowi"):
+        return False
+    exponent = op.operands[1]
+    number = uniform_value(exponent) if is_float(exponent) else integer_value(exponent)
+    return number is not None and number % 2 != 1
+
+
+def _hides_a_minus(op: Operation) -> bool:
+    computation = computation_of(op)
+    if computation.kind is not Kind.CONSTANT:
+        return takes_either_sign(computation)
+    lanes = getattr(op.get_attr_or_prop("value"), "iter_values", tuple)()
+    return any(lane < 0 for lane in lanes if isinstance(lane, float))

@@ -1,0 +1,139 @@
+"""Walking back from some ops to the values that they depend on."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, auto
+from functools import cached_property
+from typing import TypeAlias
+
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
+
+from fma_dialect.vocabulary import Kind, defined_by, kind_of, reducing_iterators
+from fma_passes.analysis.loops import Loop
+from fma_passes.analysis.survey import Survey
+from fma_passes.analysis.value_flow import FlowNode, Returned, ValueFlow
+
+Reached: TypeAlias = dict[SSAValue, Operation]
+"""Each value that a walk found, with the op from which that walk began."""
+
+
+class Reach(Enum):
+    """How far back a walk goes among loops."""
+
+    ITERATION = auto()
+    """It enters neither a loop that has ended nor an earlier iteration."""
+    VALUES = auto()
+    """It enters those too, but leaves out what another loop has stored in memory."""
+    EVERYWHERE = auto()
+    """It follows all that value flow knows."""
+
+
+class Upstream:
+    """Follows copies, regions, memory and calls. The caller says which arithmetic to follow."""
+
+    def __init__(self, survey: Survey, flow: ValueFlow) -> None:
+        self._survey, self._flow = survey, flow
+
+    def walk(
+        self,
+        starts: Iterable[tuple[SSAValue, Operation]],
+        operands_of: Callable[[SSAValue], Iterable[SSAValue] | None],
+        reach: Reach,
+    ) -> Reached:
+        """Each start is a value and the op that reads it. `operands_of` ends a path with None."""
+        survey, memory = self._survey, _Memory(self._survey, self._flow)
+        is_local = reach is Reach.ITERATION
+        pending = deque((v, op) for v, op in starts if not is_local or self._sees(op, v))
+        found: Reached = {}
+        while pending:
+            value, origin = pending.popleft()
+            if value in found:
+                continue
+            found[value] = origin
+            owner = value.owner
+            reader = owner if isinstance(owner, Operation) else owner.first_op
+            if reader is None or reader.parent not in survey.scopes:
+                continue
+            if (operands := operands_of(value)) is None:
+                continue
+            sources = [*self._flow.sources(value), *operands]
+            for source in self._in_iteration(sources, value, reader) if is_local else sources:
+                if isinstance(source, SSAValue):
+                    pending.append((source, origin))
+                elif reach is Reach.EVERYWHERE or (not is_local and isinstance(source, Returned)):
+                    pending += ((each, origin) for each in memory.take_all(source))
+                else:
+                    stored = memory.take(source, survey.loop_around(reader))
+                    pending += ((each, origin) for each in stored)
+        return found
+
+    def _in_iteration(
+        self, sources: list[FlowNode], value: SSAValue, reader: Operation
+    ) -> Iterator[FlowNode]:
+        if defined_by(value, Kind.FOR):
+            return  # Its start goes through the loop too, as it would if written with branches.
+        if isinstance(value, BlockArgument) and (callers := self._callers.get(value.block)):
+            at = value.index
+            given = ((call, call.operands[at]) for call in callers if at < len(call.operands))
+            yield from (argument for call, argument in given if self._sees(call, argument))
+            return
+        for source in sources:
+            if not isinstance(source, SSAValue) or (
+                self._sees(reader, source)
+                and not (
+                    isinstance(value, BlockArgument) and self._survey.is_carried(source, value)
+                )
+            ):
+                yield source
+
+    def _sees(self, reader: Operation, value: SSAValue) -> bool:
+        """False if `value` is computed in a loop that has ended before `reader`."""
+        loop = _repeating(self._survey.loop_of(value))
+        return loop is None or not self._survey.is_outside(reader.parent, loop)
+
+    @cached_property
+    def _callers(self) -> dict[Block, list[Operation]]:
+        """The calls of each function, under the function's entry block."""
+        calls: dict[Block, list[Operation]] = defaultdict(list)
+        for call, callee in self._flow.calls():
+            calls[callee.regions[0].blocks[0]].append(call)
+        return calls
+
+
+def _repeating(loop: Loop | None) -> Loop | None:
+    """The nearest loop, skipping elementwise ops that reduce nothing: those are tensor ops."""
+    while loop and loop.op and kind_of(loop.op) is Kind.ELEMENTWISE:
+        reduces = reducing_iterators(loop.op)
+        if not reduces or any(reduces):
+            break
+        loop = loop.parent
+    return loop
+
+
+class _Memory:
+    """Hands out what was stored in a buffer, or returned by a function, each value once."""
+
+    def __init__(self, survey: Survey, flow: ValueFlow) -> None:
+        self._survey, self._flow = survey, flow
+        self._left: dict[FlowNode, dict[Loop | None, list[SSAValue]]] = {}
+
+    def take(self, node: FlowNode, loop: Loop | None) -> list[SSAValue]:
+        """The values that are computed in `loop`, or in the code around it."""
+        left = self._by_loop(node)
+        found = left.pop(None, [])
+        while loop is not None:
+            found += left.pop(loop, ())
+            loop = loop.parent
+        return found
+
+    def take_all(self, node: FlowNode) -> list[SSAValue]:
+        left = self._by_loop(node)
+        return [value for loop in list(left) for value in left.pop(loop)]
+
+    def _by_loop(self, node: FlowNode) -> dict[Loop | None, list[SSAValue]]:
+        if node not in self._left:
+            self._left[node] = defaultdict(list)
+            for value in self._flow.sources(node):
+                if isinstance(value, SSAValue):
+                    self._left[node][_repeating(self._survey.loop_of(value))].append(value)
+        return self._left[node]
