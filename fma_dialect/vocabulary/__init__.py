@@ -38,6 +38,8 @@ _FILES = (
 _TABLES: dict[str, Table] = {
     table.dialect: table for name in _FILES for table in import_module(f"{__name__}.{name}").TABLES
 }
+_COMPLEX_PARTS = ("real_part", "imaginary_part")
+_MAX_FIELDS = 16
 _UNKNOWN = Table("", {})
 # xDSL makes a class for each name of an unregistered op too.
 _BY_CLASS: dict[type[Operation], Meaning] = {}
@@ -181,6 +183,28 @@ def picks_lanes(op: Operation) -> bool:
     kind, function, _, _ = meaning_of(op)
     is_known = kind is Kind.REARRANGE and function in ("shape_cast", "extract", "extractelement")
     return is_known and bool(op.operands) and type(op.operands[0].type) is VectorType
+
+
+def assembled_part(op: Operation) -> SSAValue | None:
+    """The value that `op` takes back out of a complex number or a struct that was made from it."""
+    if kind_of(op) is not Kind.REARRANGE or not op.operands:
+        return None
+    function, whole = meaning_of(op).function, defined_by(op.operands[0], Kind.ASSEMBLE)
+    if function in _COMPLEX_PARTS and whole and meaning_of(whole).function == "from_parts":
+        return whole.operands[_COMPLEX_PARTS.index(function)]
+    for _ in range(_MAX_FIELDS if function in ("extractvalue", "extract_value") else 0):
+        if whole is None or meaning_of(whole).function not in ("insertvalue", "insert_value"):
+            break
+        if _field_of(whole) == _field_of(op):
+            return whole.operands[1]
+        if not is_number(whole.operands[1]):
+            break  # A struct within the struct may hold the field.
+        whole = defined_by(whole.operands[0], Kind.ASSEMBLE)
+    return None
+
+
+def _field_of(op: Operation) -> Attribute | None:
+    return op.get_attr_or_prop("position") or op.get_attr_or_prop("coor")
 
 
 def combiner_of(reduction: Operation) -> str:

@@ -12,7 +12,14 @@ from xdsl.dialects.builtin import AffineMapAttr
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from fma_dialect.ir import is_float, op_name
-from fma_dialect.vocabulary import Kind, access_of, computation_of, kind_of, meaning_of
+from fma_dialect.vocabulary import (
+    Kind,
+    access_of,
+    assembled_part,
+    computation_of,
+    kind_of,
+    meaning_of,
+)
 from fma_passes.analysis.constants import integer_value, uniform_value
 
 PRIME = 2**61 - 1
@@ -141,7 +148,10 @@ class Fingerprints:
                 is_computed = not is_copy and isinstance(current, OpResult)
                 known[current] = combined(current, numbers) if is_computed else numbers[0]  # type: ignore[arg-type]
             elif current not in known:
-                if (same := self._same_as(current)) is not None:
+                same = self._same_as(current)
+                if same is None and type(current) is OpResult:
+                    same = assembled_part(current.op)
+                if same is not None:
                     inputs = (same,)
                 elif type(current) is OpResult and is_repeatable(current.op):
                     inputs = tuple(current.op.operands)

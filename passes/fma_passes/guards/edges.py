@@ -188,8 +188,9 @@ def _arithmetic_operands(value: SSAValue) -> Iterator[SSAValue]:
 
 
 def _all_operands(value: SSAValue) -> Iterable[SSAValue]:
-    is_function = type(value) is OpResult and is_computed(value.op)
-    return filter(is_float, value.op.operands) if is_function else _arithmetic_operands(value)
+    if type(value) is OpResult and is_computed(value.op):
+        return filter(is_float, value.op.operands)
+    return _arithmetic_operands(value)
 
 
 def _gives_sign_bit(cast: Operation) -> bool:

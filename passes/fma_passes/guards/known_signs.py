@@ -8,7 +8,7 @@ differ, so it can. %u shows no minus and holds only one product, and is assumed 
 """
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from enum import IntFlag
 from functools import reduce
@@ -52,10 +52,17 @@ _ZERO = Written(0)
 _NEGATED = (_ZERO, Written.MINUS, Written.PLUS, Written.EITHER)
 
 
+class _Source(NamedTuple):
+    """A term that is a copy of a value, or of what a buffer holds or a function returns."""
+
+    factors: tuple[FlowNode]
+    is_negated: bool = False
+
+
 class _Formula(NamedTuple):
     """A value as the sum of some terms, or else as a choice among them."""
 
-    terms: Sequence[Summand]
+    terms: Sequence[Summand | _Source]
     is_sum: bool = False
     is_exact: bool = True
     """False for a function, a lane or a place in memory, whose terms only hint at the sign."""
@@ -122,14 +129,14 @@ class KnownSigns:
                 return _Formula([Summand((op.operands[1],))])
         sources = self._flow.sources(node)
         if op is not None and not sources and is_computed(op):
-            sources = list(filter(is_float, op.operands))
+            sources = [each for each in op.operands if is_float(each)]
         is_open = isinstance(node, AliasSet) or _is_parameter(node)
-        return _Formula([Summand((each,)) for each in sources], is_exact=False, is_open=is_open)
+        return _Formula([_Source((each,)) for each in sources], is_exact=False, is_open=is_open)
 
     def _unknown(self, node: FlowNode) -> Sign:
         return Sign(self._exact.of(node) if isinstance(node, SSAValue) else hash(node))
 
-    def _facts_of_term(self, term: Summand) -> _Facts:
+    def _facts_of_term(self, term: Summand | _Source) -> _Facts:
         # A value that a loop carries has no facts yet.
         facts = [self._facts.get(each) or _Facts(self._unknown(each)) for each in term.factors]
         signs = [each.sign for each in facts if each.sign is not None]
@@ -195,14 +202,13 @@ class KnownSigns:
         for node in order:
             for each in self._inputs(node):
                 users[each].append(node)
-        pending = dict.fromkeys(order)
+        pending, is_pending = deque(order), set(order)
         while pending:
-            batch, pending = pending, {}
-            for node in list(batch):
-                del batch[node]
-                if (signs := self._written_signs(node)) != written[node]:
-                    written[node] = signs
-                    pending.update((user, None) for user in users[node] if user not in batch)
+            is_pending.remove(node := pending.popleft())
+            if (signs := self._written_signs(node)) != written[node]:
+                written[node] = signs
+                pending += (user for user in dict.fromkeys(users[node]) if user not in is_pending)
+                is_pending.update(users[node])
 
     def _written_signs(self, node: FlowNode) -> Written:
         sign, _, clashes = self._facts[node]
@@ -214,7 +220,7 @@ class KnownSigns:
         outside = Written.PLUS if formula.is_open or not formula.terms else _ZERO
         return reduce(or_, map(self._written_signs_of_term, formula.terms), outside)
 
-    def _written_signs_of_term(self, term: Summand) -> Written:
+    def _written_signs_of_term(self, term: Summand | _Source) -> Written:
         signs = Written.MINUS if term.is_negated else Written.PLUS
         for factor in map(self._written.__getitem__, term.factors):
             kept = signs if factor & Written.PLUS else _ZERO
@@ -253,5 +259,5 @@ def _hides_a_minus(op: Operation) -> bool:
     computation = computation_of(op)
     if computation.kind is not Kind.CONSTANT:
         return takes_either_sign(computation)
-    lanes = getattr(op.get_attr_or_prop("value"), "iter_values", tuple)()
+    lanes: Iterable[object] = getattr(op.get_attr_or_prop("value"), "iter_values", tuple)()
     return any(lane < 0 for lane in lanes if isinstance(lane, float))

@@ -13,9 +13,9 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import OpResult, SSAValue
 
-from fma_dialect.vocabulary import Kind, access_of, computation_of, defined_by, kind_of
+from fma_dialect.vocabulary import Kind, access_of, defined_by, kind_of
 from fma_passes.analysis.fingerprints import PRIME, Fingerprints
 from fma_passes.analysis.handovers import handovers
 from fma_passes.analysis.products import ADDS, Site

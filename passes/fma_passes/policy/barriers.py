@@ -10,7 +10,7 @@ from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from fma_dialect import PRECISE
 from fma_dialect.graphs import reachable

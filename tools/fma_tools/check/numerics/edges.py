@@ -36,9 +36,13 @@ def edge_targets(kernel: Kernel) -> list[Goal]:
     """The operands that the rewrite changed, each with an edge, and one side's own thresholds."""
     rewritten = cone(output.after for output in kernel.outputs)
     kept = set(rewritten)
-    partial = (node for node in kernel.original_nodes if node.kind in DOMAIN_EDGES and node not in kept)
+    partial = (
+        node for node in kernel.original_nodes if node.kind in DOMAIN_EDGES and node not in kept
+    )
     goals = (
-        Goal(n.operands[0], edge) for n in _first_copies_first(partial) for edge in DOMAIN_EDGES[n.kind]
+        Goal(n.operands[0], edge)
+        for n in _first_copies_first(partial)
+        for edge in DOMAIN_EDGES[n.kind]
     )
     changed = [goal for goal in goals if goal.value not in kept]
     old, new = _thresholds(kernel.original_nodes), _thresholds(rewritten)
