@@ -78,8 +78,8 @@ class FuseFmaPass(FloatPass):
         plan = planner.plan()
         plan.notes += named.remarks
         plan.notes += (
-            Remark(Reason.NOT_HELD, add, detail=_NO_FMA_OP.format(guard))
-            for add, guard in planner.guarded.items()
+            Remark(Reason.NOT_HELD, add, detail=_NO_FMA_OP.format(objection.message))
+            for add, objection in planner.guarded.items()
             if not meaning_of(add).floats.obeys_flags and not any(map(is_barrier, add.operands))
         )
         return plan

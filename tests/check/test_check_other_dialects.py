@@ -123,7 +123,7 @@ def remarks(body):
 
 @pytest.mark.parametrize("name", FOLLOWED)
 def test_the_guard_follows_the_value(name):
-    assert "guard domain" in remarks(FOLLOWED[name])
+    assert "guard edge" in remarks(FOLLOWED[name])
 
 
 @pytest.mark.parametrize("name", FOLLOWED | UNKNOWN)
@@ -168,5 +168,5 @@ def test_accesses_are_equal_only_at_one_offset(offset, remark):
     ],
 )
 def test_varith_is_guarded_and_evaluated(body):
-    assert "guard domain" in remarks(body)
+    assert "guard edge" in remarks(body)
     assert checked(body)["status"] == "harm"

@@ -172,7 +172,7 @@ def test_a_setting_is_never_lost(npu, setting, at):
 def test_an_op_with_a_setting_still_counts_for_the_guards(npu):
     describe(npu, OPS)
     steps = "p = mul a a; q = mul b b; d = sub p q; n = neg d{saturate}; r = root n{approx}"
-    assert "guard domain" in run(program(npu, steps))[1]
+    assert "guard edge" in run(program(npu, steps))[1]
 
 
 def test_another_dialects_attribute_is_kept(npu):
@@ -254,15 +254,15 @@ def test_a_constant_in_the_attributes_is_not_given_a_second_value(npu):
 @pytest.mark.parametrize(
     ("upstream", "step", "guard"),
     [
-        ("math.log", "r = last d", "domain"),
-        ("llvm.intr.sqrt", "r = last d", "domain"),
+        ("math.log", "r = last d", "edge"),
+        ("llvm.intr.sqrt", "r = last d", "edge"),
         ("math.floor", "r = last d", "integer"),
         ("arith.fptosi", "i = last d: (f32) -> i32; r = neg a", "integer"),
-        ("arith.cmpf olt", "i = last d c: (f32, f32) -> i1; r = neg a", "orientation"),
+        ("arith.cmpf olt", "i = last d c: (f32, f32) -> i1; r = neg a", "edge"),
         (
             "arith.cmpf",
             'i = last d c{predicate = "olt"}: (f32, f32) -> i1; r = neg a',
-            "orientation",
+            "edge",
         ),
     ],
 )

@@ -1,7 +1,7 @@
 // One stencil.apply computes x*x - y*y and the next takes its root. For x == y the result must
-// stay 0, so the `domain` guard refuses the site. With the guard off, fma-check does not say ok.
+// stay 0, so the `edge` guard refuses the site. With the guard off, fma-check does not say ok.
 // RUN: fma-opt %s -p fuse-fma --remarks 2> %t.err | filecheck %s
-// RUN: grep 'guard domain' %t.err
+// RUN: grep 'guard edge' %t.err
 // RUN: fma-check %s -p 'fuse-fma{guard=off}' > %t.out && grep unsure %t.out
 // RUN: grep 'could not be followed through stencil.apply' %t.out
 // CHECK: func.func @speed

@@ -17,7 +17,7 @@ define float @softmax(float %x, float %y, float %scale, ptr addrspace(3) %other)
   ret float %r
 }
 
-; CHECK: not rewritten: guard domain:
+; CHECK: not rewritten: guard edge:
 define float @root(float %a, float %b, float %c) {
   %p = fmul float %a, %a
   %q = fmul float %b, %c

@@ -2,9 +2,9 @@
 // RUN: filecheck %s --check-prefix=WHY < %t
 
 // CHECK: %turn = arith.subf
-// WHY: guard orientation
+// WHY: guard edge: a sum that can cancel is compared
 // CHECK: %sign = arith.subf
-// WHY: guard orientation
+// WHY: guard edge: a sum that can cancel is compared
 // CHECK: %nan_test = math.fma
 // CHECK: %sum = math.fma
 func.func @orientation(%a: f64, %b: f64, %c: f64, %d: f64) -> (i1, f64, i1, i1) {
@@ -27,34 +27,31 @@ func.func @orientation(%a: f64, %b: f64, %c: f64, %d: f64) -> (i1, f64, i1, i1) 
   return %0, %1, %2, %3 : i1, f64, i1, i1
 }
 
-// CHECK: %tested = arith.subf
-// WHY: guard tested-product
+// No minus is in sight, but the test shows that the programmer expects one.
+// CHECK: %tested = arith.addf
+// WHY: guard edge: a rounding error could push a root
 // CHECK: %untested = math.fma
 func.func @tested_product(%r: f64, %s: f64, %d: f64) -> (i1, f64, f64) {
   %again = arith.mulf %r, %r : f64
   %ok = arith.cmpf oge, %again, %d : f64
   %rr = arith.mulf %r, %r : f64
-  %tested = arith.subf %rr, %d : f64
+  %tested = arith.addf %rr, %d : f64
   %0 = math.sqrt %tested : f64
   %ss = arith.mulf %s, %s : f64
-  %untested = arith.subf %ss, %d : f64
+  %untested = arith.addf %ss, %d : f64
   %1 = math.sqrt %untested : f64
   return %ok, %0, %1 : i1, f64, f64
 }
 
 // CHECK: %left = arith.subf
-// WHY: guard remainder
-// CHECK: %other_factor = math.fma
-func.func @remainder(%q: f64, %s: f64, %dt: f64, %e: f64) -> (f64, f64) {
+// WHY: guard edge: a rounding error could push a root
+func.func @remainder(%q: f64, %s: f64, %dt: f64, %e: f64) -> f64 {
   %limit = arith.divf %q, %dt : f64
   %rate = arith.minimumf %s, %limit : f64
   %used = arith.mulf %rate, %dt : f64
   %left = arith.subf %q, %used : f64
   %0 = math.powf %left, %e : f64
-  %p = arith.mulf %rate, %e : f64
-  %other_factor = arith.subf %q, %p : f64
-  %1 = math.log %other_factor : f64
-  return %0, %1 : f64, f64
+  return %0 : f64
 }
 
 // CHECK: %gain = arith.subf

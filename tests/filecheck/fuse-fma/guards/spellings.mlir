@@ -1,11 +1,10 @@
 // RUN: fma-opt %s -p fuse-fma | filecheck %s
 
-// Fusing `0 - b*b` changes no bit, and the difference is still seen afterwards.
 // CHECK-LABEL: @minus_as_subtraction(
 // CHECK-NEXT: %z = arith.constant 0.0 : f32
 // CHECK-NEXT: %p = arith.mulf %a, %a : f32
-// CHECK-NEXT: %neg = arith.negf %b : f32
-// CHECK-NEXT: %n = math.fma %neg, %b, %z : f32
+// CHECK-NEXT: %q = arith.mulf %b, %b : f32
+// CHECK-NEXT: %n = arith.subf %z, %q : f32
 // CHECK-NEXT: %d = arith.addf %p, %n : f32
 // CHECK-NEXT: %r = math.sqrt %d : f32
 // CHECK-NEXT: return %r : f32

@@ -1,7 +1,8 @@
-// RUN: fma-opt %s -p fuse-fma | filecheck %s
+// RUN: fma-opt %s -p 'fuse-fma{guard=off}' | filecheck %s
+// RUN: fma-opt %s -p fuse-fma | filecheck %s --check-prefix=KEPT
 
-// Legal to fuse (1 fma), and nothing in the shape of the multiply-add warns. The checker should
-// find an input where a finite result becomes NaN.
+// Nothing in the shape of the multiply-add warns, but the difference reaches a root.
+// KEPT: %d = arith.subf %one, %p : f32
 // VALUES @root(3.0): unfused=[0.0] fused=[nan]
 
 // CHECK-LABEL: @root(

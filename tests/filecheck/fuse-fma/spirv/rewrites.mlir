@@ -18,13 +18,15 @@ spirv.module Logical GLSL450 {
   // CHECK-LABEL: @constant_takes_the_sign(
   // CHECK-NEXT: %[[K:.*]] = spirv.Constant -2.0
   // CHECK-NEXT: %[[F:.*]] = spirv.GL.Fma %arg0, %arg1, %[[K]]
-  // CHECK: spirv.GL.InverseSqrt %[[F]]
+  // CHECK: %[[A:.*]] = spirv.GL.FAbs %[[F]]
+  // CHECK: spirv.GL.InverseSqrt %[[A]]
   // CHECK-NOT: spirv.FDiv
   spirv.func @constant_takes_the_sign(%a: f32, %b: f32) -> f32 "None" {
     %two = spirv.Constant 2.0 : f32
     %p = spirv.FMul %a, %b : f32
     %s = spirv.FSub %p, %two : f32
-    %root = spirv.GL.Sqrt %s : f32
+    %size = spirv.GL.FAbs %s : f32
+    %root = spirv.GL.Sqrt %size : f32
     %one = spirv.Constant 1.0 : f32
     %r = spirv.FDiv %one, %root : f32
     spirv.ReturnValue %r : f32
