@@ -51,7 +51,8 @@ def random_function(rng, name, may_add):
     inner = emit(f"math.{rng.choice(PARTIAL)} {value(3) if rng.random() < 0.6 else total(2)}")
     result = emit(f"arith.addf {product(1)}, {inner}")
     body = "\n".join(lines)
-    return f"func.func @{name}(%a: f32, %b: f32, %c: f32) -> f32 {{\n{body}\n  return {result} : f32\n}}"
+    heading = f"func.func @{name}(%a: f32, %b: f32, %c: f32) -> f32"
+    return f"{heading} {{\n{body}\n  return {result} : f32\n}}"
 
 
 def functions_with_a_new_nan(tmp_path, seed, pipeline, may_add):
@@ -59,7 +60,7 @@ def functions_with_a_new_nan(tmp_path, seed, pipeline, may_add):
     path = tmp_path / "random.mlir"
     names = (f"f{number}" for number in range(FUNCTIONS_PER_SEED))
     path.write_text("\n".join(random_function(rng, name, may_add) for name in names))
-    # The guard assumes that a sum with no minus adds terms of one sign. Positive inputs see to that.
+    # The guard assumes that a sum with no minus adds terms of one sign. Positive inputs do.
     inputs = ["--range=0,1000"] if may_add else []
     _, report = run(path, "-p", pipeline, "--seed", seed, *inputs)
     assert len(report["kernels"]) > FUNCTIONS_PER_SEED / 2

@@ -8,16 +8,15 @@ differ, so it can. %u shows no minus and holds only one product, and is assumed 
 """
 
 import math
-from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
-from enum import IntFlag
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
 from functools import reduce
-from operator import or_, xor
+from operator import xor
 from typing import NamedTuple
 
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
-from fma_dialect.graphs import postorder
+from fma_dialect.graphs import postorder, reachable
 from fma_dialect.ir import is_float
 from fma_dialect.vocabulary import Kind, computation_of, is_function
 from fma_dialect.vocabulary.edges import is_never_negative, takes_either_sign
@@ -37,19 +36,7 @@ class Sign(NamedTuple):
     is_negated: bool = False
 
 
-POSITIVE = Sign(0)
-
-
-class Written(IntFlag):
-    """The signs that a value can take if all inputs are positive."""
-
-    PLUS = 1
-    MINUS = 2
-    EITHER = PLUS | MINUS
-
-
-_ZERO = Written(0)
-_NEGATED = (_ZERO, Written.MINUS, Written.PLUS, Written.EITHER)
+POSITIVE, NEGATIVE = Sign(0), Sign(0, is_negated=True)
 
 
 class _Source(NamedTuple):
@@ -90,25 +77,24 @@ class KnownSigns:
         self._exact = Fingerprints(lambda v: None if _is_parameter(v) else flow.sole_source(v))
         self._formulas: dict[FlowNode, _Formula] = {}
         self._facts: dict[FlowNode, _Facts] = {}
-        self._written: dict[FlowNode, Written] = {}
         self._agreeing: set[FlowNode] = set()
         starts: Iterable[FlowNode] = values
         order = postorder(starts, self._inputs)
         for node in order:
             self._facts[node] = self._find_facts(node)
-        self._spread_minus_signs(order)
+        self._showing_a_minus = self._spread_minus_signs(order)
 
     def is_never_negative(self, value: SSAValue) -> bool:
         return value in self._facts and self._facts[value].sign in (POSITIVE, None)
 
     def shows_a_minus(self, value: SSAValue) -> bool:
-        return Written.MINUS in self._written[value]
+        return value in self._showing_a_minus
 
     def can_cancel(self, value: SSAValue) -> bool:
         """Whether `value` is a sum whose terms may have opposite signs."""
         formula = self._formulas.get(value)
         is_free = formula is not None and formula.is_sum and value not in self._agreeing
-        return is_free and self._written[value] is Written.EITHER
+        return is_free and self.shows_a_minus(value)
 
     def _inputs(self, node: FlowNode) -> list[FlowNode]:
         if node not in self._formulas:
@@ -195,37 +181,20 @@ class KnownSigns:
         is_maximum = kind is not Kind.REDUCE and extreme_of(op, self._exact) is Kind.MAX
         return is_maximum and any(map(self.is_never_negative, op.operands))
 
-    def _spread_minus_signs(self, order: list[FlowNode]) -> None:
-        """A value's written signs only grow, so even in a loop each value changes at most twice."""
-        written = self._written = dict.fromkeys(order, _ZERO)
+    def _spread_minus_signs(self, order: list[FlowNode]) -> Container[FlowNode]:
+        """The values that a minus reaches. A value that is never negative hides it again."""
+        signed = [node for node in order if self._facts[node].sign not in (POSITIVE, None)]
         users: dict[FlowNode, list[FlowNode]] = defaultdict(list)
-        for node in order:
+        for node in signed:
             for each in self._inputs(node):
                 users[each].append(node)
-        pending, is_pending = deque(order), set(order)
-        while pending:
-            is_pending.remove(node := pending.popleft())
-            if (signs := self._written_signs(node)) != written[node]:
-                written[node] = signs
-                pending += (user for user in dict.fromkeys(users[node]) if user not in is_pending)
-                is_pending.update(users[node])
+        return reachable(filter(self._brings_a_minus, signed), users.__getitem__)
 
-    def _written_signs(self, node: FlowNode) -> Written:
+    def _brings_a_minus(self, node: FlowNode) -> bool:
         sign, _, clashes = self._facts[node]
-        if sign is None or not sign.unknowns:
-            return _ZERO if sign is None else Written.MINUS if sign.is_negated else Written.PLUS
-        formula = self._formulas[node]
-        if clashes or (type(node) is OpResult and _hides_a_minus(node.op)):
-            return Written.EITHER
-        outside = Written.PLUS if formula.is_open or not formula.terms else _ZERO
-        return reduce(or_, map(self._written_signs_of_term, formula.terms), outside)
-
-    def _written_signs_of_term(self, term: Summand | _Source) -> Written:
-        signs = Written.MINUS if term.is_negated else Written.PLUS
-        for factor in map(self._written.__getitem__, term.factors):
-            kept = signs if factor & Written.PLUS else _ZERO
-            signs = kept | _NEGATED[signs] if factor & Written.MINUS else kept
-        return signs
+        if clashes or sign == NEGATIVE or (type(node) is OpResult and _hides_a_minus(node.op)):
+            return True
+        return any(term.is_negated for term in self._formulas[node].terms)
 
 
 def is_computed(op: Operation) -> bool:

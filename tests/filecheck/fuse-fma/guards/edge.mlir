@@ -84,7 +84,7 @@ func.func @small_residual(%a: f64, %x: f64, %b: f64, %tolerance: f64) -> i1 {
 func.func @pivot_in_a_loop(%row: memref<?xf64>, %n: index, %diagonal: f64) -> f64 {
   %zero = arith.constant 0 : index
   %one = arith.constant 1 : index
-  %left = scf.for %k = %zero to %n step %one iter_args(%s = %diagonal) -> f64 {
+  %left = scf.for %k = %zero to %n step %one iter_args(%s = %diagonal) -> (f64) {
     %l = memref.load %row[%k] : memref<?xf64>
     %ll = arith.mulf %l, %l : f64
     %next = arith.subf %s, %ll : f64
@@ -183,7 +183,7 @@ func.func @cube(%a: f32, %b: f32, %c: f32) -> f32 {
 func.func @tested_after_a_loop(%row: memref<?xf64>, %n: index, %b: f64, %limit: f64) -> i1 {
   %zero = arith.constant 0 : index
   %one = arith.constant 1 : index
-  %left = scf.for %k = %zero to %n step %one iter_args(%s = %b) -> f64 {
+  %left = scf.for %k = %zero to %n step %one iter_args(%s = %b) -> (f64) {
     %l = memref.load %row[%k] : memref<?xf64>
     %p = arith.mulf %l, %b : f64
     %next = arith.subf %s, %p : f64
