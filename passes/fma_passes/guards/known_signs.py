@@ -79,7 +79,7 @@ class KnownSigns:
         self._facts: dict[FlowNode, _Facts] = {}
         self._agreeing: set[FlowNode] = set()
         starts: Iterable[FlowNode] = values
-        order = postorder(starts, self._inputs)
+        order = postorder(starts, self._inputs_and_operands)
         for node in order:
             self._facts[node] = self._find_facts(node)
         self._showing_a_minus = self._spread_minus_signs(order)
@@ -100,6 +100,13 @@ class KnownSigns:
         if node not in self._formulas:
             self._formulas[node] = self._formula_of(node)
         return [factor for term in self._formulas[node].terms for factor in term.factors]
+
+    def _inputs_and_operands(self, node: FlowNode) -> list[FlowNode]:
+        """An absolute value hides the sign of its operand, but that operand can still cancel."""
+        inputs = self._inputs(node)
+        if not inputs and type(node) is OpResult and is_computed(node.op):
+            return [each for each in node.op.operands if is_float(each)]
+        return inputs
 
     def _formula_of(self, node: FlowNode) -> _Formula:
         op = node.op if type(node) is OpResult else None
