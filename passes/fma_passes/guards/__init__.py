@@ -50,6 +50,8 @@ class Guard(NamedTuple):
     on_products: Callable[[Evidence, Operation], Finding] | None = None
     """This test looks at the products that an add takes."""
     level: str = "known"
+    spares_exact_products: bool = False
+    """Whether `on_result` lets a product by a power of two through, since no bit changes."""
 
 
 _NAN_EDGE = Guard(
@@ -57,6 +59,7 @@ _NAN_EDGE = Guard(
     "a rounding error could push a root, a logarithm or the like out of its domain, and give NaN",
     on_result=Evidence.may_become_nan,
     on_products=Evidence.has_a_tested_product,
+    spares_exact_products=True,
 )
 _DECISION = Guard(
     "decision",
@@ -98,6 +101,7 @@ GUARDS = (
         "a sum that can cancel is compared, or its sign is taken",
         on_result=Evidence.may_change_sign,
         on_products=Evidence.is_a_tested_difference,
+        spares_exact_products=True,
     ),
     Guard(
         "ramp",
@@ -163,11 +167,16 @@ class Guards:
     def _first_objection(
         self, guards: Iterable[Guard], op: Operation, *, has_products: bool = False
     ) -> Objection | None:
-        for name, explanation, on_result, on_products, level in guards:
-            for test in (on_result, on_products if has_products else None):
-                if test and (finding := test(self._evidence, op)):
-                    cause = finding if isinstance(finding, Operation) else None
-                    return Objection(f"{name}: {explanation}", cause, level)
+        evidence = self._evidence
+        for name, explanation, on_result, on_products, level, spares_exact in guards:
+            finding = on_result and on_result(evidence, op)
+            if has_products and finding and spares_exact and evidence.has_an_exact_product(op):
+                finding = None
+            if has_products and on_products and not finding:
+                finding = on_products(evidence, op)
+            if finding:
+                cause = finding if isinstance(finding, Operation) else None
+                return Objection(f"{name}: {explanation}", cause, level)
         return None
 
     def rounding_error_fmas(self) -> set[Operation]:

@@ -1,5 +1,6 @@
 """What the guards can ask about one module. Each analysis is made when it is first needed."""
 
+import math
 from collections.abc import Container, Iterable
 from functools import cached_property
 from typing import TypeAlias
@@ -9,6 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from fma_dialect.ir import symbol_name
 from fma_dialect.vocabulary import Kind, defined_by
 from fma_dialect.vocabulary.libm import FMA_NAMES
+from fma_passes.analysis.constants import uniform_value
 from fma_passes.analysis.fingerprints import Fingerprints
 from fma_passes.analysis.products import Product, factors_of
 from fma_passes.analysis.survey import Survey
@@ -106,6 +108,13 @@ class Evidence:
 
     def has_two_products(self, add: Operation) -> Finding:
         return len(self.terms[add]) == 2
+
+    def has_an_exact_product(self, add: Operation) -> bool:
+        """Whether the add's only product is by a power of two, which needs no rounding."""
+        (factors, _), *others = self.terms[add]
+        numbers = (uniform_value(factor) for factor in factors)
+        is_scaled = any(number and abs(math.frexp(number)[0]) == 0.5 for number in numbers)
+        return is_scaled and len(factors) == 2 and not others
 
     def _factors_at(self, add: Operation) -> Iterable[tuple[SSAValue, ...]]:
         return (factors for factors, _ in self.terms[add])

@@ -44,7 +44,7 @@ func.func @dot_product(%x: f32, %y: f32, %u: f32, %v: f32) -> f32 {
 // CHECK-LABEL: @negative_constant(
 // CHECK-NOT: math.fma
 func.func @negative_constant(%x: f64, %c: f64) -> f64 {
-  %k = arith.constant -4.0 : f64
+  %k = arith.constant -3.0 : f64
   %p = arith.mulf %k, %x : f64
   %d = arith.addf %p, %c : f64
   %r = math.rsqrt %d : f64
@@ -164,6 +164,28 @@ func.func @maximum_by_select(%w: f32, %x: f32, %b: f32) -> (f32, f32) {
   %is_on = arith.cmpf ogt, %e, %zero : f32
   %1 = arith.select %is_on, %w, %zero : f32
   return %0, %1 : f32, f32
+}
+
+// Halving is exact, so this FMA changes no bit.
+// CHECK-LABEL: @exact_product(
+// CHECK: %d = math.fma
+func.func @exact_product(%a: f32, %c: f32) -> f32 {
+  %half = arith.constant 0.5 : f32
+  %p = arith.mulf %a, %half : f32
+  %d = arith.subf %c, %p : f32
+  %r = math.log %d : f32
+  return %r : f32
+}
+
+// Two minus signs do not make the terms agree, since the inputs may have any sign.
+// CHECK-LABEL: @two_minus_signs(
+// CHECK-NOT: math.fma
+func.func @two_minus_signs(%a: f32, %b: f32, %c: f32) -> f32 {
+  %minus_a = arith.negf %a : f32
+  %p = arith.mulf %minus_a, %b : f32
+  %d = arith.subf %c, %p : f32
+  %r = math.sqrt %d : f32
+  return %r : f32
 }
 
 // A whole power has no edge.
