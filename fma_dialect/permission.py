@@ -27,6 +27,12 @@ APPROXIMATING = flag_set("arcp", "afn")
 OPTIMISED = "llvm.optimised"
 """The reader of LLVM IR sets it on a module that is past its vectoriser. It is never written."""
 
+HAD_FLAGS = "fp.had_flags"
+"""The unit attribute of a function that has lost its last flag. `assume=auto` gives it nothing.
+
+It must outlast `lower-fma`, after which a search of the IR for "fma" should find only FMAs.
+"""
+
 ROUNDING_MODES = frozenset({"roundingmode", "rounding_mode", "fp_rounding_mode"})
 
 
@@ -40,6 +46,11 @@ def set_flags(op: Operation, flags: Flags) -> None:
 
 def common_flags(ops: Iterable[Operation]) -> Flags:
     return FAST.intersection(*map(flags_of, ops))
+
+
+def merging_flags(op: Operation) -> Flags:
+    """The flags under which a back end merges this op's rounding with a neighbour's."""
+    return FUSING | APPROXIMATING if kind_of(op) in (Kind.DIV, Kind.SQRT) else FUSING
 
 
 def is_precise(op: Operation) -> bool:
@@ -56,6 +67,8 @@ def is_precise(op: Operation) -> bool:
 def is_strict(function: Operation) -> bool:
     """Whether its attributes, or its module's, say that a lack of flags forbids fusion."""
     settings = {**function.attributes, **function.properties}
+    if HAD_FLAGS in settings:
+        return True
     if "strictfp" in settings or '"strictfp"' in str(settings.get("passthrough", "")):
         return True
     if str(settings.get("fp_contract", "")) == '"off"':

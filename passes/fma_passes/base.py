@@ -23,9 +23,10 @@ from xdsl.utils.arg_spec import ArgSpec
 
 from fma_passes.analysis.survey import PlaceOf, Survey
 from fma_passes.options import DEFAULT_TYPES, NameList, assumed_flags, chosen_types, option
-from fma_passes.policy.permissions import Permissions
+from fma_passes.policy.permissions import Permissions, ops_with_flags
 from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Outcome, Reason, Remark
+from fma_passes.rewriting.remembering import remember_flags, remembering_flags
 from fma_passes.rewriting.sharing import Replanning
 from fma_passes.rewriting.withdrawing import WithdrawPermission
 
@@ -129,16 +130,24 @@ class PlannedPass(ModulePass, ABC):
 
     def _applier(self, survey: Survey, plan: Plan[Any]) -> RewritePattern:
         patterns = [*self._patterns(survey, plan), WithdrawPermission(plan.withdrawals())]
-        return GreedyRewritePatternApplier(patterns, dce_enabled=False)
+        return GreedyRewritePatternApplier(remembering_flags(survey, patterns), dce_enabled=False)
 
     def pattern(self, module: ModuleOp) -> RewritePattern:
         """The pass as one pattern, to run on `module` beside others. It follows their changes."""
+        had_flags = set(ops_with_flags(Survey(module)))
 
         @_collector_paused()
         def prepare(done: int) -> tuple[Plan[Any], RewritePattern]:
             limit = getattr(self, "limit", None)
             rest = self if limit is None else replace(self, limit=limit - done)  # type: ignore[call-arg]
-            plan = rest._plan(survey := Survey(module))
+            survey = Survey(module)
+            # Another pattern may have dropped a function's last flag since the last sweep.
+            has_flags = ops_with_flags(survey).keys()
+            for function in had_flags.intersection(survey.order) - has_flags:
+                remember_flags(Survey(function))
+            had_flags.clear()
+            had_flags.update(has_flags)
+            plan = rest._plan(survey)
             return plan, self._applier(survey, plan)
 
         return Replanning(prepare)

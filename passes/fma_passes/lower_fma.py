@@ -10,6 +10,7 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from fma_dialect import PRECISE, FenceOp
+from fma_dialect.permission import HAD_FLAGS
 from fma_passes.analysis.survey import Survey
 from fma_passes.base import PlannedPass
 from fma_passes.policy.barriers import undone_by_back_end
@@ -31,6 +32,9 @@ class LowerOptOuts(RewritePattern):
             return
         if op.attributes.pop(PRECISE, None) is not None:
             self.plan.rewrites.append(Remark(Reason.LOWERED, op, detail=PRECISE))
+            rewriter.notify_op_modified(op)
+        if step.drops_record:
+            del op.attributes[HAD_FLAGS]
             rewriter.notify_op_modified(op)
         if step.is_fence:
             self.plan.rewrites.append(Remark(Reason.LOWERED, op, detail=FenceOp.name))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation
@@ -24,29 +24,19 @@ from fma_passes.rewriting.splitting import split
 _NO_LONGER_TRUE = flag_set("nnan", "ninf")
 
 
-class Split(NamedTuple):
-    """How one FMA is to be split."""
-
-    pin: bool
-    keeps_a_flag: bool
-    """`contract` stays on a pinned multiply, or its strict neighbours would look flagless."""
-
-
 @dataclass(frozen=True)
 class SplitFma(RewritePattern):
     """fma(a, b, c)  =>  a*b + c, for an FMA or an `fmuladd`."""
 
-    plan: Plan[Split]
+    plan: Plan[Operation]
+    pin: bool
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if kind_of(op) not in MULTIPLY_ADDS or (step := self.plan.take(op)) is None:
+        if kind_of(op) not in MULTIPLY_ADDS or self.plan.take(op) is None:
             return
         flags = flags_of(op) - _NO_LONGER_TRUE
-        if step.pin:
-            flags -= CONTRACT
-        kept = flags_of(op) & CONTRACT if step.keeps_a_flag and not flags else flags
-        mul, add = split(op, flags, rewriter, mul_flags=kept)
-        if step.pin:
+        mul, add = split(op, flags - CONTRACT if self.pin else flags, rewriter)
+        if self.pin:
             mul.attributes[PRECISE] = add.attributes[PRECISE] = UnitAttr()
         self.plan.rewrites.append(Remark(Reason.UNFUSED, op, replacement=add))
 
@@ -63,14 +53,13 @@ class UnfuseFmaPass(FloatPass):
     )
     limit: int | None = limit_option("split only the first so many FMAs")
 
-    def _patterns(self, survey: Survey, plan: Plan[Split]) -> list[RewritePattern]:
-        return [SplitFma(plan)]
+    def _patterns(self, survey: Survey, plan: Plan[Operation]) -> list[RewritePattern]:
+        return [SplitFma(plan, self.pin)]
 
-    def _plan(self, survey: Survey) -> Plan[Split]:
+    def _plan(self, survey: Survey) -> Plan[Operation]:
         permissions = self._permissions(survey)
-        plan: Plan[Split] = Plan(self.limit)
+        plan: Plan[Operation] = Plan(self.limit)
         guarded = Guards(survey, self.guard).rounding_error_fmas()
-        mixed = permissions.functions_with_strict_ops() if self.pin else set()
         for fma in survey.of_kind(*MULTIPLY_ADDS):
             refusal = permissions.refusal(CONTRACT, fma, None)
             if not refusal and fma in guarded:
@@ -78,7 +67,7 @@ class UnfuseFmaPass(FloatPass):
             if refusal:
                 plan.refusals.append(refusal)
             else:
-                plan.propose({fma: Split(self.pin, survey.function_of(fma) in mixed)}, [fma], None)
+                plan.propose({fma: fma}, [fma], None)
         return plan
 
     def _variants(self) -> Iterator[Self]:

@@ -291,3 +291,23 @@ def test_beside_patterns_that_lower_create_and_erase_the_result_is_right_and_com
         fused += sum(name.endswith(".fma") for name in names(module))
         assert not [each for each in FuseFmaPass().run(module).remarks if each.applied], seed
     assert is_enough(fused, 1000)
+
+
+STRICT_PAIR = "%q = arith.mulf %c, %d : f32\n%t = arith.addf %q, %a : f32"
+
+
+def test_another_pattern_that_drops_the_last_flag_gives_no_permission():
+    flagged = AXPY.replace(" : f32", " fastmath<contract> : f32")
+    module = function(f"{flagged}\n{STRICT_PAIR}", "%r, %t")
+    greedily(module, FuseFmaPass().pattern(module), LOWER_FMAS)
+    assert names(module) == ["dsl.fma", "arith.mulf", "arith.addf"]
+
+
+def test_one_sweep_that_takes_off_the_last_flag_records_it():
+    precise = (
+        "%p = arith.mulf %a, %b : f32\n%r = arith.addf %p, %c fastmath<contract> {fma.precise}"
+    )
+    module = function(f"{precise} : f32\n{STRICT_PAIR}", "%r, %t")
+    greedily(module, FuseFmaPass().pattern(module), apply_recursively=False)
+    assert "fastmath" not in str(module)
+    assert not FuseFmaPass().run(module).changed

@@ -31,6 +31,7 @@ from fma_passes.cost.timing import fastest
 from fma_passes.guards import EQUAL_EXPRESSIONS, Guards, Objection
 from fma_passes.guards.equal_expressions import EqualSums, sites_of_equal_sums
 from fma_passes.policy.copies import Alignment, Copies, find_copies
+from fma_passes.policy.opt_outs import opted_out
 from fma_passes.policy.payoff import unprofitable
 from fma_passes.policy.permissions import Permissions
 from fma_passes.policy.plan import Plan
@@ -122,7 +123,7 @@ class FusionPlanner:
             for add, mul in hidden.items()
             if meaning_of(add).floats.obeys_flags
         )
-        self._plan.never_fused = self.permissions.free_to_lose_flags(self._protected(open_adds))
+        self._plan.never_fused = self._protected(open_adds)
         return self._plan
 
     def _is_open(self, add: Operation) -> bool:
@@ -131,13 +132,14 @@ class FusionPlanner:
         )
 
     def _protected(self, open_adds: list[Operation]) -> list[Operation]:
-        """The guarded ops that a back end could fuse, with a product of ours or one it finds."""
+        """The guarded or opted-out ops that a back end could fuse, with any product it finds."""
         survey, guards = self.permissions.survey, self.guards
-        found = [add for add in open_adds if add in self.guarded or guards.decides(add)]
-        if open_adds:
-            # x86's turns (x + 1)*y into an FMA, on the strength of the multiply's flags.
-            found += filter(guards.on_result, filter(_scales_a_sum, survey.of_kind(Kind.MUL)))
-        return found + list(filter(guards.on_result, filter(flags_of, survey.of_kind(Kind.REDUCE))))
+        kept = opted_out(survey)
+        found = [a for a in open_adds if a in self.guarded or a in kept or guards.decides(a)]
+        # x86's turns (x + 1)*y into an FMA, on the strength of the multiply's flags.
+        muls = filter(_scales_a_sum, survey.of_kind(Kind.MUL) if open_adds else ())
+        others = (*muls, *filter(flags_of, survey.of_kind(Kind.REDUCE)))
+        return found + [op for op in others if op in kept or guards.on_result(op)]
 
     def _choose_all(self, products: list[Product], negations: list[Product]) -> Offers:
         chosen = self._choose(products)

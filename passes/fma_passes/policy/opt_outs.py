@@ -10,7 +10,7 @@ Later tools inline calls, merge loops and forward stores. So the ops on each sid
 found by following its value, however far apart they stand now.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import StringAttr
@@ -19,11 +19,20 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 from fma_dialect import PRECISE, FenceOp
 from fma_dialect.graphs import reachable
 from fma_dialect.ir import children, op_name
-from fma_dialect.permission import APPROXIMATING, FAST, FUSING, NONE, flags_of, is_precise
+from fma_dialect.permission import (
+    FAST,
+    FUSING,
+    HAD_FLAGS,
+    NONE,
+    flags_of,
+    is_precise,
+    merging_flags,
+)
 from fma_dialect.vocabulary import Flags, Kind, is_function, kind_of, may_fuse_inside
 from fma_passes.analysis.products import exact_source
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import FlowNode, ValueFlow
+from fma_passes.policy.permissions import functions_that_flags_decide
 from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Remark
 
@@ -48,6 +57,8 @@ class Lowering(NamedTuple):
     """Those to take off."""
     is_precise: bool
     is_fence: bool
+    drops_record: bool
+    """Whether the op is a function that no longer needs its `HAD_FLAGS`."""
 
 
 def plan_lowering(survey: Survey) -> Plan[Lowering]:
@@ -64,13 +75,25 @@ def plan_lowering(survey: Survey) -> Plan[Lowering]:
         sides = _Sides(ValueFlow(survey), barriers, products)
         for op in sides.neighbours():
             if op in survey.order and flags_of(op):
-                taken[op] = taken.get(op, NONE) | _merging_flags(op)
+                taken[op] = taken.get(op, NONE) | merging_flags(op)
         unheld = sides.out_of_sight(fences)
         plan.notes += (Remark(Reason.NOT_HELD, op, detail=_OUT_OF_SIGHT) for op in unheld)
 
-    for op in (*taken, *fences):
-        plan.steps[op] = Lowering(taken.get(op, NONE), op in precise, op in fences)
+    records = _needless_records(survey)
+    for op in (*taken, *fences, *records):
+        plan.steps[op] = Lowering(taken.get(op, NONE), op in precise, op in fences, op in records)
     return plan
+
+
+def opted_out(survey: Survey) -> Container[Operation]:
+    """The precise ops, and the neighbours of a fence or a precise product, however far apart."""
+    return plan_lowering(survey).steps
+
+
+def _needless_records(survey: Survey) -> set[Operation]:
+    """The functions that carry `HAD_FLAGS`, but have no op left to which `auto` applies."""
+    marked = {op for op in (survey.root, *survey.functions) if HAD_FLAGS in op.attributes}
+    return marked - functions_that_flags_decide(survey) if marked else marked
 
 
 def beyond_any_mark(survey: Survey) -> list[Remark]:
@@ -81,11 +104,6 @@ def beyond_any_mark(survey: Survey) -> list[Remark]:
 def _cannot_reach_inside(op: Operation) -> Remark:
     message = _INSIDE if kind_of(op) is Kind.NAMED else _IN_ONE_OP
     return Remark(Reason.NOT_HELD, op, detail=message.format(op_name(op)))
-
-
-def _merging_flags(op: Operation) -> Flags:
-    """Those under which a back end merges this op's rounding with a neighbour's."""
-    return FUSING | APPROXIMATING if kind_of(op) in (Kind.DIV, Kind.SQRT) else FUSING
 
 
 def _precise_ops(survey: Survey) -> dict[Operation, None]:

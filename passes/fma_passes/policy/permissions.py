@@ -1,5 +1,7 @@
 """Whether the user permits a rewrite: opt-outs, types and flags."""
 
+from collections import defaultdict
+
 from xdsl.ir import Operation
 
 from fma_dialect.ir import element_type
@@ -12,9 +14,42 @@ from fma_dialect.permission import (
     is_strict,
     opt_out_mark,
 )
-from fma_dialect.vocabulary import ROUNDING, Flags, Kind, is_in_arith, kind_of, meaning_of
+from fma_dialect.vocabulary import ROUNDING, Flags, Kind, kind_of, meaning_of
 from fma_passes.analysis.survey import Survey
 from fma_passes.remarks import Reason, Refusal
+
+
+def ops_with_flags(survey: Survey) -> dict[Operation, list[Operation]]:
+    """For each function that has any, the ops that round and have flags."""
+    found = defaultdict(list)
+    for kind in ROUNDING:
+        for op in filter(flags_of, survey.of_kind(kind)):
+            found[survey.function_of(op)].append(op)
+    return dict(found)
+
+
+def _explicit_functions(survey: Survey) -> set[Operation]:
+    """The functions whose producer has said what it permits, so that `auto` adds nothing."""
+    found = set(ops_with_flags(survey))
+    found.update(filter(is_strict, {scope.function for scope in survey.scopes.values()}))
+    # One op of each class is enough to ask the vocabulary.
+    samples = dict(zip(map(type, survey.order), survey.order, strict=True))
+    strict = {cls for cls, op in samples.items() if meaning_of(op).table.flags_are_deliberate}
+    if strict:
+        found.update(survey.function_of(op) for op in survey.order if type(op) in strict)
+    return found
+
+
+def functions_that_flags_decide(survey: Survey) -> set[Operation]:
+    """The functions with an op for which `auto` depends on the flags of the other ops."""
+    floats = ((op, meaning_of(op).floats) for kind in ROUNDING for op in survey.of_kind(kind))
+    ops = (op for op, each in floats if each.obeys_flags and not each.flags_are_deliberate)
+    return set(map(survey.function_of, ops))
+
+
+def is_open_to_auto(survey: Survey) -> bool:
+    """Whether `auto` would give `contract` to an op of the function that has been surveyed."""
+    return survey.root in functions_that_flags_decide(survey) - _explicit_functions(survey)
 
 
 class Permissions:
@@ -26,7 +61,7 @@ class Permissions:
         self._assumed = assumed
         self._types = types
         # Read now: rewriting changes which flags a function has.
-        self._explicit = self._explicit_functions() if assumed is None else set()
+        self._explicit = _explicit_functions(survey) if assumed is None else set()
         self._closed_blocks = {
             op.parent: mark
             for op in survey.of_kind(Kind.DIRECTIVE)
@@ -37,44 +72,6 @@ class Permissions:
         if not self._closed_blocks:
             return ""
         return self._closed_blocks.get(self.survey.function_of(op).parent, "")
-
-    def _functions(self, *, flagged: bool) -> set[Operation]:
-        """Those in which some op that rounds has flags, or has none."""
-        blocks = set()
-        for kind in ROUNDING:
-            for op in self.survey.of_kind(kind):
-                if op.parent not in blocks and bool(flags_of(op)) == flagged:
-                    blocks.add(op.parent)
-        return {self.survey.scopes[block].function for block in blocks}
-
-    def _explicit_functions(self) -> set[Operation]:
-        """Those whose producer has said what it permits, so that `auto` adds nothing."""
-        survey = self.survey
-        found = self._functions(flagged=True)
-        found.update(filter(is_strict, {scope.function for scope in survey.scopes.values()}))
-        # One op of each class is enough to ask the vocabulary.
-        samples = dict(zip(map(type, survey.order), survey.order, strict=True))
-        strict = {cls for cls, op in samples.items() if meaning_of(op).table.flags_are_deliberate}
-        if strict:
-            found.update(survey.function_of(op) for op in survey.order if type(op) in strict)
-        return found
-
-    def functions_with_strict_ops(self) -> set[Operation]:
-        """Those where `auto` would start to fuse if the other ops lost their flags."""
-        return self._functions(flagged=True) & self._functions(flagged=False)
-
-    def free_to_lose_flags(self, ops: list[Operation]) -> list[Operation]:
-        """`ops`, less those that hold the last flags of a function with a flagless multiply.
-
-        Without those flags, `auto` would start to fuse that multiply.
-        """
-        if not ops:
-            return ops
-        survey, losing = self.survey, set(ops)
-        keepers = (op for op in survey.of_kind(*ROUNDING) if op not in losing and flags_of(op))
-        bare = (op for op in survey.of_kind(Kind.MUL) if is_in_arith(op) and not flags_of(op))
-        at_risk = {*map(survey.function_of, bare)} - {*map(survey.function_of, keepers)}
-        return [op for op in ops if survey.function_of(op) not in at_risk]
 
     def refusal(self, needed: Flags, op: Operation, partner: Operation | None) -> Refusal | None:
         """Why `op` may not be rewritten with `partner`, or None if it may."""

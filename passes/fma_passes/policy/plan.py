@@ -7,15 +7,14 @@ from typing import Generic, TypeVar
 from xdsl.ir import Operation
 
 from fma_dialect.permission import (
-    APPROXIMATING,
     CONTRACT,
-    FUSING,
     NONE,
     common_flags,
     flags_of,
     has_rounding_mode,
+    merging_flags,
 )
-from fma_dialect.vocabulary import Flags, Kind, kind_of
+from fma_dialect.vocabulary import Flags
 from fma_passes.remarks import Reason, Refusal, Remark
 
 Step = TypeVar("Step")
@@ -71,15 +70,11 @@ class Plan(Generic[Step]):
 
     def withdrawals(self) -> dict[Operation, Flags]:
         """The flags to take off ops so that the refusals hold downstream."""
-        taken = {op: FUSING for op in self.never_fused if flags_of(op) & FUSING}
+        staying = (op for op in self.never_fused if op not in self.replaced)
+        taken = {op: merging_flags(op) for op in staying if flags_of(op) & merging_flags(op)}
         for refusal in self.refusals:
             op, partner, flags = refusal.op, refusal.partner, refusal.withdraws
             if not flags or partner is None or op in self.replaced:
-                continue
-            if kind_of(op) is Kind.DIV and flags == FUSING:
-                # The root keeps its flags, so `auto` does not take the function for flagless.
-                if flags_of(op) & (FUSING | APPROXIMATING) and flags_of(partner):
-                    taken[op] = FUSING | APPROXIMATING
                 continue
             # An `fmuladd` is its own partner, and needs no flag to fuse.
             is_open = op is partner and not has_rounding_mode(op)

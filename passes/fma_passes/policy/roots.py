@@ -16,7 +16,9 @@ from fma_dialect.ir import op_name
 from fma_dialect.permission import CONTRACT, FUSING, flag_set
 from fma_dialect.vocabulary import Flags, Kind, computation_of, kind_of, meaning_of, visible_user
 from fma_passes.analysis.constants import uniform_value
+from fma_passes.analysis.survey import Survey
 from fma_passes.guards import EQUAL_EXPRESSIONS, Guards
+from fma_passes.policy.opt_outs import opted_out
 from fma_passes.policy.permissions import Permissions
 from fma_passes.policy.plan import Plan
 from fma_passes.remarks import OPT_OUTS, Reason, Refusal
@@ -111,4 +113,12 @@ def plan_roots(permissions: Permissions, guard: str, limit: int | None) -> RootP
             plan.propose({replaced[0]: replaced}, replaced, sqrt)
         else:
             plan.refusals += (EQUAL_EXPRESSIONS.refusal(each, sqrt) for each in replaced)
+    plan.never_fused = _protected(plan, permissions.survey)
     return plan
+
+
+def _protected(plan: RootPlan, survey: Survey) -> list[Operation]:
+    """The guarded or opted-out divides. A back end may find their root even behind a call."""
+    kept = opted_out(survey) if survey.computing(Kind.SQRT) else ()
+    refused = {refusal.op for refusal in plan.refusals if refusal.withdraws == FUSING}
+    return [op for op in survey.of_kind(Kind.DIV) if op in refused or op in kept]

@@ -9,16 +9,14 @@ from fma_passes.analysis.signs import under_negation
 from fma_passes.rewriting.edits import erase_orphans, float_op, replace_op
 
 
-def split(
-    fma: Operation, flags: Flags, rewriter: PatternRewriter, mul_flags: Flags | None = None
-) -> tuple[Operation, Operation]:
+def split(fma: Operation, flags: Flags, rewriter: PatternRewriter) -> tuple[Operation, Operation]:
     """Returns the multiply and the add."""
     a, b, c = former_operands = list(fma.operands)
     plain_a, plain_b, plain_c = map(under_negation, former_operands)
     subtracts_product = not plain_c and (plain_a is None) != (plain_b is None)
     if subtracts_product:
         a, b = plain_a or a, plain_b or b
-    mul = float_op(Kind.MUL, (a, b), flags if mul_flags is None else mul_flags, (fma,))
+    mul = float_op(Kind.MUL, (a, b), flags, (fma,))
     (product,) = mul.results
     product.name_hint = "product"
     if plain_c:

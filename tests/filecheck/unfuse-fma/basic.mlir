@@ -48,7 +48,7 @@ func.func @minus_product(%a: f32, %b: f32, %c: f32) -> f32 {
 // CHECK-NEXT: return %r : f32
 // PIN-LABEL: @flags(
 // PIN-NEXT: %product = arith.mulf %a, %b fastmath<reassoc,nsz,arcp,afn> {tag, fma.precise} : f32
-// PIN-NEXT: %r = arith.addf %product, %c fastmath<reassoc,nsz,arcp,afn> {tag, fma.precise} : f32
+// PIN-NEXT: %r = arith.addf %product, %c fastmath<nsz,arcp,afn> {tag, fma.precise} : f32
 // PIN-NEXT: return %r : f32
 func.func @flags(%a: f32, %b: f32, %c: f32) -> f32 {
   %r = math.fma %a, %b, %c fastmath<fast> {tag} : f32

@@ -1,8 +1,8 @@
 // RUN: fma-opt %s -p 'unfuse-fma{pin=true},fuse-fma' | filecheck %s
 
-// With no flag left in the function, the strict pair would be fused.
+// The function has no flag left, and the strict pair still stays.
 // CHECK-LABEL: @beside_strict_ops(
-// CHECK-NEXT: %product = arith.mulf %a, %b fastmath<contract> {fma.precise} : f32
+// CHECK-NEXT: %product = arith.mulf %a, %b {fma.precise} : f32
 // CHECK-NEXT: %f = arith.addf %product, %c {fma.precise} : f32
 // CHECK-NEXT: %p = arith.mulf %f, %b : f32
 // CHECK-NEXT: %r = arith.addf %p, %c : f32

@@ -21,6 +21,8 @@ from fma_dialect.vocabulary import (
     is_function,
     kind_of,
 )
+from fma_passes.analysis.survey import Survey
+from fma_passes.rewriting.remembering import remember_flags
 
 _WAS_PRECISE, _WAS_FREE = "fma_opt.was_precise", "fma_opt.was_free"
 
@@ -38,7 +40,8 @@ class OptOuts:
         """Leave hidden bodies untagged for an outside tool: a tag would spoil their printing."""
         ops = [each for each in _ops(module, tag_hidden_bodies) if _is_float_op(each.op)]
         self._functions = {each.function for each in ops if each.is_precise}
-        for op, _, is_precise in ops if self._functions else ():
+        self._with_hidden_flags: set[str | None] = set()
+        for op, function, is_precise in ops if self._functions else ():
             if not is_precise:
                 op.attributes[_WAS_FREE] = UnitAttr()
                 continue
@@ -46,6 +49,7 @@ class OptOuts:
             op.attributes[_WAS_PRECISE] = StringAttr(" ".join(sorted(flags)))
             if flags:
                 set_flags(op, NONE)
+                self._with_hidden_flags.add(function)
 
     def restore(self, module: Operation) -> None:
         """An op with no tag is new. It is taken to be precise if any in its function was."""
@@ -62,6 +66,10 @@ class OptOuts:
             tag = op.attributes.pop(_WAS_PRECISE, None)
             if isinstance(tag, StringAttr) and tag.data and kind_of(op) in ROUNDING:
                 set_flags(op, flag_set(*tag.data.split()))
+        # An op that the pass has built anew has no tag, so the flags that were hidden are lost.
+        for op, _, _ in _ops(module, in_hidden_bodies=False):
+            if is_function(op) and symbol_name(op) in self._with_hidden_flags:
+                remember_flags(Survey(op))
 
 
 def _is_float_op(op: Operation) -> bool:

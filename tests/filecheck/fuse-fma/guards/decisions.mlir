@@ -226,11 +226,12 @@ func.func @flags_come_off(%a: f64, %b: f64, %c: f64, %m: memref<f64>) {
   return
 }
 
-// Without it, a second run would take the function for flagless, and fuse.
-// CHECK-LABEL: func.func @the_last_flag_stays(
-// CHECK: %s = arith.addf %a, %c fastmath<contract>
+// Without the attribute, a second run would take the function for flagless, and fuse.
+// CHECK-LABEL: func.func @the_last_flag_goes(
+// CHECK-SAME: fp.had_flags
+// CHECK: %s = arith.addf %a, %c : f64
 // CHECK-NOT: math.fma
-func.func @the_last_flag_stays(%a: f64, %b: f64, %c: f64) {
+func.func @the_last_flag_goes(%a: f64, %b: f64, %c: f64) {
   %s = arith.addf %a, %c fastmath<contract> : f64
   %is = arith.cmpf olt, %s, %a : f64
   %p = arith.mulf %a, %b : f64

@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from fma_dialect import PRECISE
 from fma_dialect.ir import op_name, symbol_name
+from fma_dialect.permission import HAD_FLAGS
 from fma_dialect.vocabulary import meaning_of
 from fma_dialect.vocabulary.data_layout import DataLayout, GlobalValue, rules_of
 from fma_tools.check.numerics.formats import Array, Format, Scalar
@@ -20,7 +21,7 @@ from fma_tools.check.symbolic.values import byte_size
 
 def settings(op: Operation) -> Hashable:
     """All that says what the op does. Flags only say what a rewrite may do."""
-    ignored = (PRECISE, "op_name__", *meaning_of(op).floats.marks)
+    ignored = (PRECISE, HAD_FLAGS, "op_name__", *meaning_of(op).floats.marks)
     items = (op.attributes | op.properties).items()
     return op_name(op), frozenset(item for item in items if item[0] not in ignored)
 
