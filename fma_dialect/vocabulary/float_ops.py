@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -65,9 +65,28 @@ class FloatOps(ABC):
         """The name of the dialect's own mark that forbids any rewrite of `op`, if it has one."""
         return ""
 
-    def opt_out_of_module(self, op: Operation) -> str:
-        """Likewise, if `op` forbids any rewrite in the module that holds it."""
-        return ""
+    def opted_out_functions(self, module: Operation) -> dict[Operation, str]:
+        """The functions in which a directive of `module` forbids any rewrite, with its name."""
+        return {}
+
+    def needs_a_directive(self, op: Operation) -> bool:
+        """Whether only a directive in its module can keep a back end from fusing `op`."""
+        return False
+
+    def directives(self, functions: Iterable[Operation]) -> dict[Operation, list[Operation]]:
+        """For each function that a directive can cover, the ops to append to its module.
+
+        A directive that several of the functions need is listed only for the first.
+        """
+        return {}
+
+    def needs_agreement(self, attribute_name: str) -> bool:
+        """Whether a new op may inherit this attribute only if all the ops it replaces have it."""
+        return False
+
+    def is_relaxed(self, op: Operation) -> bool:
+        """Whether `op` may give its result less precision than its type has."""
+        return False
 
 
 def nan_like(type_: Attribute) -> Attribute | None:

@@ -1,23 +1,47 @@
-"""MLIR's `spirv` dialect. A driver may fuse any of its ops that lacks `no_contraction`."""
+"""MLIR's `spirv` dialect. A driver may fuse any of its ops that does not opt out.
+
+A shader's op opts out with `no_contraction`. That decoration is invalid in an OpenCL kernel, and
+beside a fast-math mode. So a kernel's op gets the mode `None`, and its entry point gets the
+execution mode `ContractionOff`, which alone binds the driver.
+"""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
-from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, IntegerAttr, UnitAttr, i64
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DenseArrayBase,
+    IntegerAttr,
+    SymbolRefAttr,
+    UnitAttr,
+    UnregisteredAttr,
+    i64,
+)
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from fma_dialect.ir import op_name, unregistered_class
+from fma_dialect.graphs import reachable
+from fma_dialect.ir import children, op_name, symbol_name, unregistered_class, walk
 from fma_dialect.vocabulary.float_ops import NONE, FloatOps
 from fma_dialect.vocabulary.kinds import Flags, Kind
 from fma_dialect.vocabulary.tables import Table, entries
 
-_MARK = "no_contraction"
+_MARK, _MODE, _OFF = "no_contraction", "fp_fast_math_mode", "ContractionOff"
 _CONTRACT = frozenset({FastMathFlag.ALLOW_CONTRACT})
+_FAST = frozenset(FastMathFlag)
+_MODE_BITS = {
+    "NotNaN": FastMathFlag.NO_NANS,
+    "NotInf": FastMathFlag.NO_INFS,
+    "NSZ": FastMathFlag.NO_SIGNED_ZEROS,
+    "AllowRecip": FastMathFlag.ALLOW_RECIP,
+}
 _CORE = {Kind.ADD: "FAdd", Kind.SUB: "FSub", Kind.MUL: "FMul", Kind.NEG: "FNegate"}
 _IN_SHADERS = _CORE | {Kind.ABS: "GL.FAbs", Kind.FMA: "GL.Fma", Kind.RSQRT: "GL.InverseSqrt"}
 _IN_KERNELS = _CORE | {Kind.ABS: "CL.fabs", Kind.FMA: "CL.fma", Kind.RSQRT: "CL.rsqrt"}
-_MAY_CONTRACT = re.compile(r"spirv\.(F(Add|Sub|Mul|Div)|..\.([Ff]ma|[Ss]qrt)|Dot|\w+Times\w+)")
+_ARITHMETIC = re.compile(r"spirv\.F(Add|Sub|Mul|Div)")
+_MAY_MERGE = re.compile(rf"{_ARITHMETIC.pattern}|spirv\.(Dot|\w+Times\w+)")
+_MAY_CONTRACT = re.compile(rf"{_MAY_MERGE.pattern}|spirv\...\.([Ff]ma|[Ss]qrt)")
 # In the order of `arith`'s predicates.
 _RELATIONS = ("Equal", "GreaterThan", "GreaterThanEqual", "LessThan", "LessThanEqual", "NotEqual")
 _FLOAT_TESTS = {
@@ -30,29 +54,137 @@ _OWN_NAMES = {"global_name": "variable", "mask": "components", "static_position"
 
 
 class _SpirvOps(FloatOps):
-    marks, buildable, flags_are_deliberate = (_MARK,), _IN_SHADERS, True
+    marks, buildable, flags_are_deliberate = (_MARK, _MODE), _IN_SHADERS, True
 
     def flags(self, op: Operation) -> Flags:
-        return _CONTRACT if _MAY_CONTRACT.fullmatch(op_name(op)) and not self.opt_out(op) else NONE
+        if self.opt_out(op):
+            return NONE
+        if not (bits := _mode_bits(op)):
+            return _CONTRACT if _MAY_CONTRACT.fullmatch(op_name(op)) else NONE
+        named = {flag for bit, flag in _MODE_BITS.items() if bit in bits}
+        return _FAST if "Fast" in bits else _CONTRACT | named
 
     def set_flags(self, op: Operation, flags: Flags) -> None:
-        if flags >= _CONTRACT:
-            op.attributes.pop(_MARK, None)
-        elif _MAY_CONTRACT.fullmatch(op_name(op)):
-            op.attributes[_MARK] = UnitAttr()
+        name, had_mode = op_name(op), op.attributes.pop(_MODE, None) is not None
+        # An op that is not in a function yet shows by its mode or its name that it is a kernel's.
+        is_in_kernel = _is_in_kernel(op) if op.parent else had_mode or ".CL." in name
+        op.attributes.pop(_MARK, None)
+        if not is_in_kernel and not flags >= _CONTRACT:
+            if _MAY_CONTRACT.fullmatch(name):
+                op.attributes[_MARK] = UnitAttr()
+        elif (had_mode or (is_in_kernel and _takes_a_mode(name, op))) and (mode := _mode(flags)):
+            op.attributes[_MODE] = mode
 
     def create(self, kind: Kind, operands: Sequence[SSAValue], beside: Operation) -> Operation:
-        name = (_IN_KERNELS if _is_in_kernel(beside) else _IN_SHADERS)[kind]
-        op_class = unregistered_class(f"spirv.{name}")
-        return op_class.create(operands=operands, result_types=[operands[0].type])
+        is_in_kernel = _is_in_kernel(beside)
+        name = f"spirv.{(_IN_KERNELS if is_in_kernel else _IN_SHADERS)[kind]}"
+        op = unregistered_class(name).create(operands=operands, result_types=[operands[0].type])
+        if is_in_kernel and _takes_a_mode(name, beside):
+            op.attributes[_MODE] = _enum("fastmath_mode", "None")
+        return op
+
+    def needs_agreement(self, attribute_name: str) -> bool:
+        # Each attribute without a dialect's prefix is a decoration: a claim about one result.
+        return "." not in attribute_name
+
+    def is_relaxed(self, op: Operation) -> bool:
+        return "relaxed_precision" in op.attributes
 
     def opt_out(self, op: Operation) -> str:
-        return _MARK if op.get_attr_or_prop(_MARK) is not None else ""
+        if op.get_attr_or_prop(_MARK) is not None:
+            return _MARK
+        return _MODE if _mode_bits(op) == ["None"] else ""
 
-    def opt_out_of_module(self, op: Operation) -> str:
-        # It names one entry point, but covers every function that this may call.
-        is_off = "ContractionOff" in str(op.get_attr_or_prop("execution_mode"))
-        return "ContractionOff" if is_off else ""
+    def opted_out_functions(self, module: Operation) -> dict[Operation, str]:
+        calls = _CallGraph(module)
+        if not calls.closed:
+            return {}
+        # A function that no entry point is seen to call counts as opted out too.
+        free = calls.reached_from(calls.entries - calls.closed) - calls.reached_from(calls.closed)
+        return {op: _OFF for op in children(module) if symbol_name(op) not in free}
+
+    def needs_a_directive(self, op: Operation) -> bool:
+        return _MAY_MERGE.fullmatch(op_name(op)) is not None and _is_in_kernel(op)
+
+    def directives(self, functions: Iterable[Operation]) -> dict[Operation, list[Operation]]:
+        by_module = defaultdict(list)
+        for function in functions:
+            if (module := function.parent_op()) and op_name(module) == "spirv.module":
+                by_module[module].append(function)
+        found: dict[Operation, list[Operation]] = {}
+        for module, members in by_module.items():
+            found |= _CallGraph(module).close(members)
+        return found
+
+
+class _CallGraph:
+    """The entry points and the calls of one module. It knows each function by its name."""
+
+    def __init__(self, module: Operation) -> None:
+        self.entries: set[str] = set()
+        self.closed: set[str] = set()
+        """The entry points that have `ContractionOff`."""
+        self._callees: dict[str, list[str]] = defaultdict(list)
+        self._callers: dict[str, list[str]] = defaultdict(list)
+        for op in children(module):
+            name = symbol_name(op) or symbol_name(op, "fn") or ""
+            if op_name(op) == "spirv.EntryPoint" or "spirv.entry_point_abi" in op.attributes:
+                self.entries.add(name)
+            elif _OFF in str(op.get_attr_or_prop("execution_mode")):
+                self.closed.add(name)
+            for callee in filter(None, (symbol_name(each, "callee") for each in walk(op))):
+                self._callees[name].append(callee)
+                self._callers[callee].append(name)
+
+    def reached_from(self, names: Iterable[str]) -> set[str]:
+        return set(reachable(names, self._callees.__getitem__))
+
+    def close(self, functions: Iterable[Operation]) -> dict[Operation, list[Operation]]:
+        """For each function that an entry point calls, the `ContractionOff`s still missing."""
+        live, found = self.reached_from(self.entries), {}
+        open_entries = self.entries - self.closed
+        for function in functions:
+            if (name := symbol_name(function) or "") in live:
+                # Each call is followed once, so that many functions take linear time.
+                callers = reachable([name], lambda each: self._callers.pop(each, ()))
+                entries = [each for each in callers if each in open_entries]
+                open_entries.difference_update(entries)
+                found[function] = list(map(_contraction_off, entries))
+        return found
+
+
+def _contraction_off(entry_point: str) -> Operation:
+    mode, function = _enum("execution_mode", _OFF), SymbolRefAttr(entry_point)
+    properties = {"execution_mode": mode, "fn": function, "values": ArrayAttr(())}
+    return unregistered_class("spirv.ExecutionMode").create(properties=properties)
+
+
+def _enum(name: str, value: str) -> Attribute:
+    name = f"spirv.{name}"
+    return UnregisteredAttr.with_name_and_type(name, False)(name, False, False, value)
+
+
+def _mode_bits(op: Operation) -> list[str]:
+    mode = op.attributes.get(_MODE)
+    return re.findall(r"\b[A-Z]\w+", str(mode)) if mode is not None else []
+
+
+def _mode(flags: Flags) -> Attribute | None:
+    """Only the mode `None` withholds `contract`, and an op needs no mode to have it."""
+    bits = "|".join(bit for bit, flag in _MODE_BITS.items() if flag in flags)
+    text = "Fast" if flags == _FAST else bits if flags >= _CONTRACT else "None"
+    return _enum("fastmath_mode", text) if text else None
+
+
+def _takes_a_mode(name: str, beside: Operation) -> bool:
+    """Before SPIR-V 1.6, an extended instruction may not have a fast-math mode."""
+    if _ARITHMETIC.fullmatch(name):
+        return True
+    module: Operation | None = beside
+    while module and op_name(module) != "spirv.module":
+        module = module.parent_op()
+    version = re.search(r"v1\.(\d+)", str(module and module.get_attr_or_prop("vce_triple")))
+    return name.startswith("spirv.CL.") and version is not None and int(version[1]) >= 6
 
 
 def _is_in_kernel(op: Operation) -> bool:

@@ -3,13 +3,14 @@
 import gc
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self, cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import (
     GreedyRewritePatternApplier,
@@ -23,6 +24,7 @@ from xdsl.utils.arg_spec import ArgSpec
 
 from fma_passes.analysis.survey import PlaceOf, Survey
 from fma_passes.options import DEFAULT_TYPES, NameList, assumed_flags, chosen_types, option
+from fma_passes.policy.directives import plan_directives
 from fma_passes.policy.permissions import Permissions, ops_with_flags
 from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Outcome, Reason, Remark
@@ -58,6 +60,15 @@ class PlannedPass(ModulePass, ABC):
     @abstractmethod
     def _patterns(self, survey: Survey, plan: Any) -> list[RewritePattern]:
         """The patterns that carry out a plan of this pass."""
+
+    def _kept_apart(self, plan: Plan[Any]) -> Iterable[Operation]:
+        """The ops that no later compiler may fuse, once the plan is carried out."""
+        return plan.withdrawals()
+
+    def _whole_plan(self, survey: Survey) -> Plan[Any]:
+        plan = self._plan(survey)
+        plan_directives(survey, plan, self._kept_apart(plan))
+        return plan
 
     def _out_of_reach(self, survey: Survey) -> Iterator[Remark]:
         """Remarks on what looks like a site to a user but is none to the planner."""
@@ -105,7 +116,7 @@ class PlannedPass(ModulePass, ABC):
         self, survey: Survey, explain: bool, listener: PatternRewriterListener
     ) -> tuple[bool, list[Remark]]:
         hints = list(self._out_of_reach(survey)) if explain else []
-        plan = self._plan(survey)
+        plan = self._whole_plan(survey)
         changed = self._rewrite(survey, plan, listener)
         guarded = {refusal.op for refusal in plan.refusals if refusal.reason is Reason.GUARD}
         remarks = [hint for hint in hints if hint.op not in guarded]
@@ -129,7 +140,7 @@ class PlannedPass(ModulePass, ABC):
         return changed or rewriter.has_done_action
 
     def _applier(self, survey: Survey, plan: Plan[Any]) -> RewritePattern:
-        patterns = [*self._patterns(survey, plan), WithdrawPermission(plan.withdrawals())]
+        patterns = [*self._patterns(survey, plan), WithdrawPermission(plan, plan.withdrawals())]
         return GreedyRewritePatternApplier(remembering_flags(survey, patterns), dce_enabled=False)
 
     def pattern(self, module: ModuleOp) -> RewritePattern:
@@ -147,7 +158,7 @@ class PlannedPass(ModulePass, ABC):
                 remember_flags(Survey(function))
             had_flags.clear()
             had_flags.update(has_flags)
-            plan = rest._plan(survey)
+            plan = rest._whole_plan(survey)
             return plan, self._applier(survey, plan)
 
         return Replanning(prepare)

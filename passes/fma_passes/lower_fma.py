@@ -4,6 +4,7 @@ LLVM merges the rounding of two ops only if both carry `contract` or `reassoc`, 
 off keeps an opt-out in force, on tensors and on every back end that obeys the flags.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from xdsl.ir import Operation
@@ -18,7 +19,7 @@ from fma_passes.policy.opt_outs import Lowering, plan_lowering
 from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import drop_flags
-from fma_passes.rewriting.withdrawing import forbid
+from fma_passes.rewriting.withdrawing import forbid, write_directives
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class LowerOptOuts(RewritePattern):
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if (step := self.plan.take(op)) is None:
             return
+        write_directives(op, self.plan, rewriter)
         if op.attributes.pop(PRECISE, None) is not None:
             self.plan.rewrites.append(Remark(Reason.LOWERED, op, detail=PRECISE))
             rewriter.notify_op_modified(op)
@@ -56,3 +58,6 @@ class LowerFmaPass(PlannedPass):
         plan = plan_lowering(survey)
         plan.notes += undone_by_back_end(survey, "known")
         return plan
+
+    def _kept_apart(self, plan: Plan[Lowering]) -> Iterable[Operation]:
+        return plan.steps

@@ -23,6 +23,7 @@ from fma_passes.remarks import Reason, Remark
 from fma_passes.rewriting.edits import (
     Replacements,
     discardable_attributes,
+    disputed_attributes,
     erase_orphans,
     float_op,
     fused_location,
@@ -69,7 +70,10 @@ class Reassociate(RewritePattern):
         consumer = Consumer(root, common_flags(origins), rewriter)
         former_operands = [operand for op in step.old.ops for operand in op.operands]
         first, *rest = step.order
-        operands = self._operands
+        operands, disputed = self._operands, disputed_attributes(origins)
+
+        def build(kind: Kind, *inputs: SSAValue) -> Operation:
+            return float_op(kind, inputs, consumer.flags, (root,), without=disputed)
 
         def emit(op: Operation) -> Operation:
             op.results[0].name_hint = "sum"
@@ -78,16 +82,15 @@ class Reassociate(RewritePattern):
         total: SSAValue
         if first.is_product:
             factors = operands.factors(first.factors, View(negated=first.negated), consumer)
-            total = emit(float_op(Kind.MUL, factors, consumer.flags, (root,))).results[0]
+            total = emit(build(Kind.MUL, *factors)).results[0]
         else:
             total = operands.signed(first.factors[0], first.negated, consumer)
         for count, term in enumerate(rest, start=1):
             if term.is_product:
                 factors = operands.factors(term.factors, View(negated=term.negated), consumer)
-                new = float_op(Kind.FMA, (*factors, total), consumer.flags, (root,))
+                new = build(Kind.FMA, *factors, total)
             else:
-                kind = Kind.SUB if term.negated else Kind.ADD
-                new = float_op(kind, (total, *term.factors), consumer.flags, (root,))
+                new = build(Kind.SUB if term.negated else Kind.ADD, total, *term.factors)
             if count < len(rest):
                 total = emit(new).results[0]
         new.location = fused_location(origins)

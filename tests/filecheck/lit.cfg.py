@@ -23,6 +23,7 @@ TOOLS = {
     "gcc": "gcc",
     "ccache": "ccache",
     "lld": "ld.lld-22",
+    "spirv": "mlir-opt-22 mlir-translate-22 spirv-val",
 }
 for feature, names in TOOLS.items():
     if all(map(shutil.which, names.split())) or os.environ.get("FMA_REQUIRE_TOOLS"):

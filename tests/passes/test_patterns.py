@@ -311,3 +311,24 @@ def test_one_sweep_that_takes_off_the_last_flag_records_it():
     greedily(module, FuseFmaPass().pattern(module), apply_recursively=False)
     assert "fastmath" not in str(module)
     assert not FuseFmaPass().run(module).changed
+
+
+KERNEL = """"spirv.module"() <{memory_model = #spirv.memory_model<OpenCL>}> ({
+  "spirv.func"() <{function_type = (f32, f32) -> i32, sym_name = "k"}> ({
+  ^bb0(%a: f32, %b: f32):
+    %p = "spirv.FMul"(%a, %a) : (f32, f32) -> f32
+    %s = "spirv.FAdd"(%p, %b) : (f32, f32) -> f32
+    %q = "spirv.FMul"(%s, %a) : (f32, f32) -> f32
+    %t = "spirv.FSub"(%q, %b) : (f32, f32) -> f32
+    %i = "spirv.ConvertFToS"(%t) : (f32) -> i32
+    "spirv.ReturnValue"(%i) : (i32) -> ()
+  }) : () -> ()
+  "spirv.EntryPoint"() <{fn = @k}> : () -> ()
+}) : () -> ()"""
+
+
+def test_under_repeated_sweeps_a_kernel_gets_one_directive():
+    module = parse(KERNEL)
+    greedily(module, FuseFmaPass().pattern(module))
+    assert str(module).count("#spirv.execution_mode<ContractionOff>") == 1
+    assert "no_contraction" not in str(module)

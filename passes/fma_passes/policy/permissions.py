@@ -62,25 +62,21 @@ class Permissions:
         self._types = types
         # Read now: rewriting changes which flags a function has.
         self._explicit = _explicit_functions(survey) if assumed is None else set()
-        self._closed_blocks = {
-            op.parent: mark
-            for op in survey.of_kind(Kind.DIRECTIVE)
-            if (mark := meaning_of(op).floats.opt_out_of_module(op))
-        }
-
-    def _mark_on_module(self, op: Operation) -> str:
-        if not self._closed_blocks:
-            return ""
-        return self._closed_blocks.get(self.survey.function_of(op).parent, "")
+        self._directives: dict[Operation, str] = {}
+        for module, op in {op.parent_op(): op for op in survey.of_kind(Kind.DIRECTIVE)}.items():
+            self._directives |= meaning_of(op).floats.opted_out_functions(module or op)
 
     def refusal(self, needed: Flags, op: Operation, partner: Operation | None) -> Refusal | None:
         """Why `op` may not be rewritten with `partner`, or None if it may."""
         rounding = (op, partner) if partner else (op,)
         for each in rounding:
-            if mark := opt_out_mark(each) or self._mark_on_module(each):
+            if mark := opt_out_mark(each):
                 return Refusal(Reason.PRECISE, op, partner, detail=mark, withdraws=FUSING)
             if has_rounding_mode(each):
                 return Refusal(Reason.ROUNDING_MODE, op, partner, each, withdraws=FUSING)
+        if self._directives and (directive := self._directives.get(self.survey.function_of(op))):
+            # The back end obeys the directive too, so no op needs to lose anything.
+            return Refusal(Reason.PRECISE, op, partner, detail=directive)
         if not (meaning := meaning_of(op)).floats.obeys_flags:
             return Refusal(Reason.DIALECT, op, partner, detail=meaning.table.dialect)
         (result,) = op.results

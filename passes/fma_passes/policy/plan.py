@@ -38,6 +38,8 @@ class Plan(Generic[Step]):
     """Ops that a step replaces. One may be refused with one partner and fused with another."""
     never_fused: list[Operation] = field(default_factory=list)
     """Ops that nothing may fuse later, even if they have no partner yet."""
+    directives: dict[Operation, list[Operation]] = field(default_factory=dict)
+    """The ops to append to the module when an op loses its flags, if that alone is too weak."""
     _counted: list[Operation] = field(default_factory=list)
     """One op of each rewrite that counts towards the limit."""
 

@@ -29,13 +29,24 @@ def fused_location(ops: Sequence[Operation]) -> LocationAttr:
     return next(iter(known.values()), ops[-1].location if ops else UNKNOWN_LOC)
 
 
-def discardable_attributes(ops: Iterable[Operation]) -> dict[str, Attribute]:
-    """Where two ops disagree, the later one wins."""
+def disputed_attributes(ops: Sequence[Operation]) -> set[str]:
+    """The names of the attributes that all of `ops` must have for a new op to get, but do not."""
+    floats = meaning_of(ops[-1]).floats
+    names = {name for op in ops for name in op.attributes if floats.needs_agreement(name)}
+    last = ops[-1].attributes
+    return {name for name in names if any(op.attributes.get(name) != last.get(name) for op in ops)}
+
+
+def discardable_attributes(
+    ops: Sequence[Operation], without: Iterable[str] = ()
+) -> dict[str, Attribute]:
+    """What an op in the place of `ops` inherits. Where two of them may differ, the later wins."""
+    left_out = {"op_name__", *without, *(disputed_attributes(ops) if len(ops) > 1 else ())}
     return {
         name: value
         for op in ops
         for name, value in op.attributes.items()
-        if name not in ("op_name__", *meaning_of(op).floats.marks)
+        if name not in left_out and name not in meaning_of(op).floats.marks
     }
 
 
@@ -46,11 +57,15 @@ def float_op(
     origins: Sequence[Operation],
     *,
     with_attributes: bool = True,
+    without: Iterable[str] = (),
 ) -> Operation:
-    """A new op in the last origin's dialect, with the locations and attributes of all."""
+    """A new op in the last origin's dialect, with the locations and attributes of all.
+
+    `without` names the attributes to leave out, where the op does the work of further ops.
+    """
     floats = meaning_of(origins[-1]).floats
     op = floats.create(kind, operands, origins[-1])
-    op.attributes.update(discardable_attributes(origins) if with_attributes else ())
+    op.attributes.update(discardable_attributes(origins, without) if with_attributes else ())
     op.location = fused_location(origins)
     floats.set_flags(op, flags)
     return op

@@ -42,7 +42,7 @@ class Modifiers:
         """For an op made or moved here, the position from which it is available."""
         for kind in _SIGN_OPS:
             for op in survey.of_kind(kind):
-                if PRECISE not in op.attributes:
+                if PRECISE not in op.attributes and not meaning_of(op).floats.is_relaxed(op):
                     self._made.setdefault((kind, op.operands[0]), op)
 
     def has_negation(self, value: SSAValue) -> bool:

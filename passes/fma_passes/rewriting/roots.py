@@ -11,7 +11,7 @@ from fma_dialect.permission import common_flags, flag_set, flags_of
 from fma_dialect.vocabulary import Kind
 from fma_passes.analysis.constants import uniform_value
 from fma_passes.remarks import Reason, Remark
-from fma_passes.rewriting.edits import erase_orphans, float_op, replace_op
+from fma_passes.rewriting.edits import disputed_attributes, erase_orphans, float_op, replace_op
 
 # With `arcp`, x86 estimates an rsqrt and returns NaN at 0.
 _NEVER_ON_RSQRT = flag_set("arcp")
@@ -32,7 +32,8 @@ def replace_quotients(
     numerators = [divide.operands[0] for divide in divides]
     reciprocals = [divide for divide in divides if uniform_value(divide.operands[0]) == 1]
     flags = common_flags((sqrt, *divides)) - _NEVER_ON_RSQRT
-    rsqrt = float_op(Kind.RSQRT, sqrt.operands, flags, (sqrt, *reciprocals))
+    disputed = disputed_attributes((sqrt, *divides))
+    rsqrt = float_op(Kind.RSQRT, sqrt.operands, flags, (sqrt, *reciprocals), without=disputed)
     if not reciprocals:
         rsqrt.results[0].name_hint = "rsqrt"
     # It stands where the square root stood, so that no loop repeats it.

@@ -2,7 +2,7 @@
 // out. The fourth is refused by the edge guard, and gains no_contraction so that the driver leaves it too.
 // RUN: fma-opt %s -p fuse-fma,lower-fma -o %t.mlir && mlir-opt-22 %t.mlir -o %t.read
 // RUN: test $(grep -c 'spirv.GL.Fma' %t.read) = 2 && grep -q 'spirv.FNegate' %t.read && ! grep -E 'math\.|arith\.' %t.read
-// RUN: grep 'spirv.FSub.*no_contraction' %t.read && mlir-translate-22 --no-implicit-module --serialize-spirv <(sed '1d;$d' %t.read | sed '$d') -o %t.spv
+// RUN: grep 'spirv.FSub.*no_contraction' %t.read && bash %S/validate.sh < %t.read
 spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader, Linkage], []> {
   spirv.func @shade(%a: f32, %b: f32, %c: f32) -> f32 "None" {
     %p = spirv.FMul %a, %b : f32
@@ -19,4 +19,4 @@ spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader, Linkage], []> {
     spirv.ReturnValue %both : f32
   }
 }
-// REQUIRES: llvm
+// REQUIRES: spirv
