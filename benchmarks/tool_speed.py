@@ -52,6 +52,20 @@ def tangle(ops: int) -> str:
     return _function(iter(lines), "%x")
 
 
+def edges(ops: int) -> str:
+    """A chain of differences, each of which is under a root and is compared."""
+    steps = (
+        (
+            f"%p{i} = arith.mulf %v{i}, %x",
+            f"%v{i + 1} = arith.subf %v{i}, %p{i}",
+            f"%r{i} = math.sqrt %v{i + 1}",
+            f"%t{i} = arith.cmpf olt, %v{i + 1}, %r{i}",
+        )
+        for i in range(ops // 4)
+    )
+    return _function((line for step in steps for line in step), "%x")
+
+
 def calls(ops: int) -> str:
     """Functions of 20 ops that call each other."""
     count = ops // 20
@@ -123,7 +137,7 @@ def main() -> None:
     for peer in (str(BIN / "xdsl-opt"), "mlir-opt-22"):
         print(f"  {whole / process(joined, peer)[0]:.2f} times {Path(peer).name} with no pass")
     # Processes first: a child's peak memory counts what this one holds when it starts.
-    shapes = (horner, shared_product, tangle, calls)
+    shapes = (horner, shared_product, tangle, edges, calls)
     print("from 10,000 to 100,000 ops, the whole process takes")
     for shape in shapes:
         (small, little), (large, much) = (process(shape(n), *command) for n in (10_000, 100_000))

@@ -10,8 +10,8 @@ def leg(hypotenuse: Any, side: Any) -> Any:
     return jnp.sqrt(hypotenuse * hypotenuse - side * side)
 
 
-def sine(adjacent: Any, inverse_hypotenuse: Any) -> Any:
-    return jnp.sqrt(1 - adjacent * inverse_hypotenuse)
+def speed(time: Any, power: Any, energy: Any) -> Any:
+    return jnp.sqrt(power * time + energy)
 
 
 x = jnp.float32(0.1)

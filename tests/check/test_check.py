@@ -195,8 +195,6 @@ def test_a_store_makes_two_loads_differ(file, between, status):
 def test_the_table_and_the_plot(tmp_path):
     imported("matplotlib")
     plot = tmp_path / "errors.png"
-    done = command(
-        "fma-check", CASES / "sqrt_of_cancelled_sum.mlir", "-p", "fuse-fma", "--plot", plot
-    )
+    done = command("fma-check", CASES / "sqrt_of_cancelled_sum.mlir", "--plot", plot)
     assert done.returncode == 1 and "HARM: new NaN: %r: 0.0 -> nan at n=" in done.stdout
     assert done.stderr == "" and plot.read_bytes().startswith(b"\x89PNG")

@@ -10,7 +10,7 @@ import pytest
 from support import ROOT, command, imported
 from support.checking import run
 
-FUSE = ("-p", "fuse-fma")
+FUSE = ("-p", "fuse-fma{guard=off}")
 SINE, AXPY = ((ROOT / f"examples/{name}.mlir").read_text() for name in ("sine", "axpy"))
 
 

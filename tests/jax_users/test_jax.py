@@ -36,7 +36,7 @@ def rank(share, count, first):
 
 
 def unguarded(x, y):
-    return jnp.sqrt(1 - x * y)
+    return jnp.sqrt(x * y + 1)
 
 
 SIDES = jnp.linspace(0.1, 9, 64)
@@ -154,9 +154,9 @@ def test_a_safe_function_compiles_as_it_did():
 def test_guard_and_keep(tmp_path):
     assert np.isnan(jax.jit(protect(leg, guard="off"))(SIDES, SIDES)).any()
     x = SIDES[1 - SIDES * (1 / SIDES) >= 0]
-    assert np.isnan(jax.jit(protect(unguarded))(x, 1 / x)).any()
+    assert np.isnan(jax.jit(protect(unguarded))(x, -1 / x)).any()
     (keep := tmp_path / "k").write_text(f"{__file__}:{inspect.getsourcelines(unguarded)[1] + 1}")
-    assert is_same(jax.jit(protect(unguarded, keep=keep))(x, 1 / x), unguarded(x, 1 / x))
+    assert is_same(jax.jit(protect(unguarded, keep=keep))(x, -1 / x), unguarded(x, -1 / x))
 
 
 def test_what_it_cannot_do_is_an_error():

@@ -188,10 +188,11 @@ def decisions(level, pass_):
     [
         (FuseFmaPass(assume="none"), {"fused", "flags", "guard", "loop", "rival", "reduction"}),
         (FuseFmaPass(assume="contract", target="znver3"), {"fused", "slower"}),
-        (ReassociateFmaPass(assume="fast"), {"regrouped"}),
+        (ReassociateFmaPass(assume="fast"), {"guard"}),
+        (ReassociateFmaPass(assume="fast", guard="off"), {"regrouped"}),
         (FuseFmaPass(guard="decisions", assume="contract"), {"fused", "guard"}),
     ],
-    ids=["generic", "znver3", "regrouping", "decisions"],
+    ids=["generic", "znver3", "guarded regrouping", "regrouping", "decisions"],
 )
 def test_lowering_first_changes_no_decision(level, pass_, reasons):
     expected = decisions("scf", pass_)

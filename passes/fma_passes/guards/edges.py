@@ -128,8 +128,8 @@ class Edges:
         numbers = [number for number in map(uniform_value, operands) if number is not None]
         if len(set(operands)) < len(operands) or not all(map(math.isfinite, numbers)):
             return False
-        users = (use.operation for result in comparison.results for use in result.uses)
-        is_maximum = all(extreme_of(user, self._exact) for user in users)
+        users = [use.operation for result in comparison.results for use in result.uses]
+        is_maximum = bool(users) and all(extreme_of(user, self._exact) for user in users)
         return not is_maximum and predicate_of(comparison) not in _ORDERED_OR_NOT
 
     def _sign_givers(self, value: SSAValue) -> Iterable[SSAValue] | None:
