@@ -205,8 +205,8 @@ import jax
 from fma_tools.jax import protect
 def f(x, y):
     z = x * x + y
-    return jax.numpy.sqrt(1 - x * y) + z
-raise SystemExit(bool(jax.numpy.isnan(jax.jit(protect(f))(3.0, 1 / 3))))
+    return jax.numpy.sqrt(x * y + 1) + z
+raise SystemExit(bool(jax.numpy.isnan(jax.jit(protect(f))(3.0, -1 / 3))))
 """
 
 

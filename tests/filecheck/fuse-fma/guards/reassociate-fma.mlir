@@ -5,8 +5,8 @@
 // KEPT-NOT: math.fma
 // KNOWN: %t = math.fma
 func.func @compared_sum(%a: f64, %b: f64, %c: f64, %d: f64, %e: f64) {
-  %p = arith.mulf %a, %b : f64
-  %q = arith.mulf %c, %d : f64
+  %p = arith.mulf %a, %a : f64
+  %q = arith.mulf %c, %c : f64
   %s = arith.addf %p, %q : f64
   %t = arith.addf %s, %e : f64
   %is = arith.cmpf olt, %t, %a : f64

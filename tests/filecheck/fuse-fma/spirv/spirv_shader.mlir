@@ -15,7 +15,7 @@ spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader, Linkage], []> {
     %y = spirv.FMul %c, %c : f32
     %d = spirv.FSub %x, %y : f32
     %l = spirv.GL.Sqrt %d : f32
-    %both = spirv.FDiv %u, %l : f32
+    %both = spirv.FAdd %u, %l : f32
     spirv.ReturnValue %both : f32
   }
 }
