@@ -27,6 +27,12 @@ APPROXIMATING = flag_set("arcp", "afn")
 OPTIMISED = "llvm.optimised"
 """The reader of LLVM IR sets it on a module that is past its vectoriser. It is never written."""
 
+IN_HEADER = "llvm.in_header"
+"""`fma-cc` sets it on an add that another file could compile too. It is never written."""
+
+UNSEEN_COPY = "llvm.unseen_copy"
+"""`fma-cc` sets it, with the reason, on an add that has an unfused copy. It is never written."""
+
 HAD_FLAGS = "fp.had_flags"
 """The unit attribute of a function that has lost its last flag. `assume=auto` gives it nothing.
 

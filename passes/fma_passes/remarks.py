@@ -49,6 +49,7 @@ class Reason(StrEnum):
     NO_GAIN = "no-gain"
     COPY = "copy"
     PROTECTED = "protected"
+    HEADER = "header"
 
 
 OPT_OUTS = (Reason.PRECISE, Reason.FENCE, Reason.ROUNDING_MODE)
@@ -87,8 +88,8 @@ _REFUSALS = {
     Reason.MODIFIER_COST: "on target {} the abs or swizzle of both factors costs what fusing saves",
     Reason.SLOWER: "the loop is faster without it on target {}",
     Reason.NO_GAIN: "{}",
-    Reason.COPY: "another copy of this expression stays unfused, and all must round alike; "
-    "see that copy's remark",
+    Reason.COPY: "{}",
+    Reason.HEADER: "it is in a header, and must round alike in every file that includes it",
     Reason.LIMIT: "past limit={}; raise the limit to allow it",
     Reason.BARRIER: "{} stands between the multiply and the add, and no fusion crosses it; "
     "remove it to allow it",
@@ -107,6 +108,7 @@ _OPTIONS_THAT_ALLOW = {
     Reason.MODIFIER_COST: "target=generic",
     Reason.SLOWER: "target=generic",
     Reason.NO_GAIN: "when=always",
+    Reason.HEADER: "when=always",
 }
 
 NOTES = {

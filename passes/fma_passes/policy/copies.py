@@ -15,7 +15,8 @@ from xdsl.ir import Operation
 
 from fma_dialect.graphs import reachable
 from fma_dialect.ir import element_type
-from fma_dialect.permission import REASSOC, flags_of
+from fma_dialect.permission import OPTIMISED, REASSOC, UNSEEN_COPY, flags_of
+from fma_dialect.vocabulary import kind_of
 from fma_passes.analysis.constants import uniform_value
 from fma_passes.analysis.heat import Heat
 from fma_passes.analysis.products import Offers, Product, Site, factors_of
@@ -53,7 +54,24 @@ def find_copies(survey: Survey, products: Iterable[Product]) -> Iterator[Copies]
             key += (place, element_type(add.result_types[0]))
             is_certain = not is_coarse and not flags_of(add) >= REASSOC
             groups.setdefault(key, Copies([], is_certain)).sites.append((product, site))
-    return (group for group in groups.values() if len(group.sites) > 1)
+    if groups and OPTIMISED in survey.root.attributes:
+        yield from _possible_copies(survey, at_add)
+    yield from (group for group in groups.values() if len(group.sites) > 1)
+
+
+def _possible_copies(
+    survey: Survey, at_add: Mapping[Operation, list[tuple[Product, Site]]]
+) -> Iterator[Copies]:
+    """LLVM drops the place of an op that it hoists, so that may be a copy of any like site."""
+    alike: dict[Hashable, list[tuple[Product, Site]]] = defaultdict(list)
+    for add, sites in at_add.items():
+        for rank, (product, site) in enumerate(() if UNSEEN_COPY in add.attributes else sites):
+            constants = frozenset(map(uniform_value, factors_of(product.mul)))
+            shape = kind_of(add), element_type(add.result_types[0]), rank, len(sites), constants
+            alike[survey.function_of(add), shape].append((product, site))
+    for sites in alike.values():
+        if len({survey.place_of(site.add) is None for _, site in sites}) == 2:
+            yield Copies(sites, is_certain=False)
 
 
 class Alignment:

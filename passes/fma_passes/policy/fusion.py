@@ -41,6 +41,10 @@ from fma_passes.remarks import Reason, Refusal
 USES = ("all", "single", "any")
 _ROUNDS_TO_ALIGN = 3
 _KEPT_ALIVE = "the multiply alive; uses=any fuses regardless"
+_COPY_STAYS = (
+    "another copy of this expression stays unfused, and all must round alike; "
+    "see that copy's remark"
+)
 
 
 class Fusion(NamedTuple):
@@ -89,7 +93,12 @@ class FusionPlanner:
         self._plan = FusionPlan(self.limit, may_keep_multiplies=may_keep)
         self.guards = Guards(self.permissions.survey, self.guard)
         self._rules = SiteRules(
-            self.permissions, self.guards, self.guarded, may_keep, self.contractions
+            self.permissions,
+            self.guards,
+            self.guarded,
+            may_keep,
+            self.contractions,
+            fuses_in_headers=self.when == "always",
         )
         self._offers: Offers = {}
 
@@ -168,7 +177,7 @@ class FusionPlanner:
                 chosen[product] = self._offers[product]
             else:
                 dropped[product.mul] = self._refuse(
-                    Reason.COPY, product, chosen.pop(product), blocker, withdraws=CONTRACT
+                    Reason.COPY, product, chosen.pop(product), blocker, _COPY_STAYS, CONTRACT
                 )
         self._plan.refusals = list(_still_true(self._plan.refusals, chosen, dropped))
 

@@ -10,12 +10,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import VectorType
+from xdsl.dialects.builtin import StringAttr, VectorType
 from xdsl.ir import Operation
 
 from fma_dialect import PRECISE
 from fma_dialect.ir import element_type, op_name
-from fma_dialect.permission import CONTRACT, FUSING, flags_of
+from fma_dialect.permission import CONTRACT, FUSING, IN_HEADER, UNSEEN_COPY, flags_of
 from fma_dialect.vocabulary import Kind, kind_of
 from fma_passes.analysis.constants import absorbs_sign
 from fma_passes.analysis.contractions import is_contraction
@@ -54,6 +54,7 @@ class SiteRules:
     guarded: Mapping[Operation, Objection]
     may_keep_multiplies: bool
     fuses_contractions: bool
+    fuses_in_headers: bool
     barred: set[tuple[Operation, int]] = field(default_factory=set)
     """Each add and side that must lose, so that the add takes the same product as an equal one."""
 
@@ -70,6 +71,7 @@ class SiteRules:
             self._contraction,
             self._reduction,
             _no_native_fma,
+            self._unseen_copy,
             _modifier_cost,
         )
 
@@ -111,6 +113,14 @@ class SiteRules:
     def _contraction(self, each: Candidate) -> Refusal | None:
         if not self.fuses_contractions and is_contraction(each.add, each.mul):
             return Refusal(Reason.CONTRACTION, each.add, each.mul)
+        return None
+
+    def _unseen_copy(self, each: Candidate) -> Refusal | None:
+        attributes = each.add.attributes
+        if IN_HEADER in attributes and not self.fuses_in_headers:
+            return Refusal(Reason.HEADER, each.add, each.mul, withdraws=CONTRACT)
+        if isinstance(why := attributes.get(UNSEEN_COPY), StringAttr):
+            return Refusal(Reason.COPY, each.add, each.mul, detail=why.data, withdraws=CONTRACT)
         return None
 
     def _reduction(self, each: Candidate) -> Refusal | None:

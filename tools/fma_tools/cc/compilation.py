@@ -1,10 +1,10 @@
 """The steps that `fma-cc` puts before a compiler's optimiser, and before its back end."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.builtin import StringAttr, UnitAttr
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.ir import element_type
 from fma_dialect.permission import OPTIMISED, flags_of
@@ -12,10 +12,16 @@ from fma_dialect.vocabulary import ROUNDING, Kind, defined_by, kind_of
 from fma_passes import LowerFmaPass
 from fma_passes.policy.function_targets import FunctionTargets
 from fma_tools.cc.back_end import without_permission
-from fma_tools.cc.other_product import fuse_other_products
+from fma_tools.cc.other_product import (
+    fuse_other_products,
+    swap_products,
+    waiting_for_the_other_product,
+    with_two_products_as_written,
+)
 from fma_tools.cc.own_fma import with_own_fma
 from fma_tools.cc.parentheses import statements_with_rounded_products
 from fma_tools.cc.tasks import Answer, Task
+from fma_tools.cc.unseen_copies import mark_unseen_copies
 from fma_tools.ir.llvm_ir.document import LlvmDocument
 from fma_tools.ir.llvm_ir.function import Function
 from fma_tools.keep.lists import Entry, KeepList, warning_lines
@@ -49,6 +55,13 @@ def decide(task: Task) -> Answer:
     for function in document.functions:
         # A function that names no CPU would be planned for one that has every FMA.
         function.op.properties.setdefault("target_cpu", StringAttr("generic"))
+    # A hunt must meet what the compiler itself would do.
+    if task.choice not in ("first", "other") and any(each.name == "fuse-fma" for each in passes):
+        mark_unseen_copies(document, task.record)
+        if waiting := waiting_for_the_other_product(document):
+            if task.unoptimised is None:
+                return Answer(task.ir, [], "", [], [], needs_unoptimised=True)
+            compilation.take_other_products(waiting, task.unoptimised)
     run_passes(passes, document, log)
     if task.choice == "other":
         fuse_other_products(document)
@@ -82,6 +95,14 @@ class _Compilation:
             self._has_marks = places.mark(keep)
             self._has_marks |= places.mark_statements(statements_with_rounded_products(task.fir))
             self._list_warnings = warning_lines(unmatched(own_keep, [places]))
+
+    def take_other_products(
+        self, waiting: Mapping[Position, list[Operation]], unoptimised: str
+    ) -> None:
+        """Swap the products of those `fmuladd` ops whose two products are in one expression."""
+        as_written = LlvmDocument(Source(self._task.name, unoptimised), with_neighbours=False)
+        allowed = with_two_products_as_written(as_written)
+        swap_products(self.document, (op for at in waiting if at in allowed for op in waiting[at]))
 
     def text(self) -> str:
         if self._has_marks:

@@ -127,6 +127,11 @@ class Job:
         # It goes first, so that the user's own -Rpass wins.
         return self.starting_with("-Rpass=^$") if self.action else self
 
+    def with_record(self, path: str) -> "Job":
+        """The optimiser is to write what it inlines and hoists, in place of the user's record."""
+        dropped = ("-opt-record-file", "-opt-record-passes", "-opt-record-format")
+        return self._changed(dropped, "-opt-record-file", path, "-opt-record-passes", "inline|licm")
+
     def depending_on(self, paths: Sequence[str]) -> "Job":
         """Add the paths to the job's dependency file, if it writes one, as under -MD."""
         if self.is_flang or self.value("-dependency-file") is None:

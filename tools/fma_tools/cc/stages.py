@@ -1,5 +1,6 @@
 """One source's way to machine code: opt-outs, the optimiser, our passes, then the back end."""
 
+import os
 import re
 
 from fma_tools.cc import back_end
@@ -17,6 +18,7 @@ from fma_tools.ir.llvm_ir.use_lists import without_shared_use_lists
 # ThinLTO's summary, which the second half makes anew.
 _UNREADABLE = re.compile(r'\n(?: *uselistorder [^"\n]* asm |\^\d)[^\n]*')
 _SKIPPED_PASS = re.compile(r"^BISECT: .*\n", re.MULTILINE)
+_RECORD = "record.yaml"
 _COMPLAINT = re.compile("warning: |error: ")
 
 
@@ -32,7 +34,7 @@ class Stages(Translation):
     def _compile(self) -> None:
         job = self._job
         opted_out = self._opt_out() if self._settings.keep or self._settings.steering else None
-        ir = self._ir_of(opted_out or job, "optimised.ll")
+        ir = self._optimised_ir(opted_out or job)
         edited = self._decide(ir)
         lost = back_end.lost_option(job, ir, self._version)
         # Flang's second half would optimise again, and so make other code than Flang's own.
@@ -52,6 +54,14 @@ class Stages(Translation):
 
     def _as_written(self, job: Job) -> Job:
         return job if self._settings.mimics_compiler else with_folding_as_written(job)
+
+    def _optimised_ir(self, job: Job) -> str:
+        """It also leaves the optimiser's record, in which the passes look for hidden copies."""
+        ir = self._ir_of(job.with_record(self._workspace.write(_RECORD, "")), "optimised.ll")
+        if job.value("-opt-record-file") is not None:  # One job writes only one record.
+            self._messages = ""
+            self._ir_of(job, "optimised.ll")
+        return ir
 
     def _ir_of(self, job: Job, name: str, *, optimise: bool = True) -> str:
         path = self._workspace.path(name)
@@ -133,14 +143,23 @@ class Stages(Translation):
             choice=settings.choice,
             is_vectorised=not self._job.is_for_a_later_link,
             fir=fir,
+            record=self._workspace.read(self._workspace.path(_RECORD)) if step == "decide" else "",
         )
         answer: Answer = worker.call(step, task)
+        if answer.needs_unoptimised:
+            answer = worker.call(step, task._replace(unoptimised=self._unoptimised_ir()))
         earlier = self._list_warnings if self._has_seen_sites else answer.list_warnings
         self._list_warnings = [line for line in earlier if line in answer.list_warnings]
         self._has_seen_sites = True
         self.sites += answer.sites
         self._warn(*answer.warnings)
         return answer
+
+    def _unoptimised_ir(self) -> str:
+        messages = self._messages  # The user has had this source's warnings once already.
+        ir = self._ir_of(self._job.with_record(os.devnull), "unoptimised.ll", optimise=False)
+        self._messages = messages
+        return ir
 
     def _finish(self, second_half: JobResult) -> None:
         messages = self._messages + second_half.messages

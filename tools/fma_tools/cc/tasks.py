@@ -24,6 +24,10 @@ class Task(NamedTuple):
     is_vectorised: bool = True
     fir: str = ""
     """For Fortran, the source as Flang's own IR."""
+    record: str = ""
+    """What the optimiser says that it inlined and hoisted."""
+    unoptimised: str | None = None
+    """The IR before the optimiser, once an answer has asked for it."""
 
 
 class Answer(NamedTuple):
@@ -36,3 +40,5 @@ class Answer(NamedTuple):
     """In a hunt, those that may fuse."""
     list_warnings: list[str]
     """Those about the user's lists, as far as this IR shows."""
+    needs_unoptimised: bool = False
+    """If so, nothing is decided yet."""

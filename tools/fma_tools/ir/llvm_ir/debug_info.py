@@ -3,6 +3,7 @@
 import os
 import re
 from functools import cached_property
+from typing import NamedTuple
 
 from fma_tools.ir.llvm_ir.syntax import STRING, unquoted
 from fma_tools.text.source import Position
@@ -13,6 +14,14 @@ _FIELD = re.compile(rf"\b(\w++):\s*+({STRING}|!?\d{{1,12}})|{STRING}")
 _ARGUMENT = re.compile(rf"DILocalVariable\(name: ({STRING}), arg: (\d{{1,9}}), scope: (!\d+)")
 _SUBPROGRAM = re.compile(r"!dbg\s*(!\d+)")
 _UNIT = re.compile(r"!llvm\.dbg\.cu = !\{(!\d+)")
+
+
+class InlinedCopy(NamedTuple):
+    """One copy of a source function's code: the function itself, or the code of an inlined call."""
+
+    function: Position
+    node: str
+    """The metadata of the inlined call, or else that of the function."""
 
 
 class DebugInfo:
@@ -72,7 +81,24 @@ class DebugInfo:
 
     def function_place(self, header: str) -> Position | None:
         """Where the function with this header is defined, unless the compiler made it up."""
-        subprogram = match[1] if (match := _SUBPROGRAM.search(header)) else ""
+        return self._start_of(match[1] if (match := _SUBPROGRAM.search(header)) else "")
+
+    def inlined_copy(self, code: str) -> InlinedCopy | None:
+        """The copy of a source function that the instruction belongs to."""
+        attachment = ATTACHMENT.search(code)
+        location = self._node(attachment[1] if attachment else "")
+        scope, seen = location.get("scope", ""), set()
+        while "unit" not in self._node(scope) and scope not in seen:
+            seen.add(scope)
+            scope = self._node(scope).get("scope", "")
+        start = self._start_of(scope)
+        return start and InlinedCopy(start, location.get("inlinedAt", scope))
+
+    @cached_property
+    def has_columns(self) -> bool:
+        return ", column: " in self._text
+
+    def _start_of(self, subprogram: str) -> Position | None:
         line, path = self._node(subprogram).get("line", ""), self._path(subprogram)
         return Position(path, int(line), 1) if line.isdecimal() and path else None
 

@@ -13,7 +13,7 @@ from fma_dialect.permission import OPTIMISED
 from fma_dialect.vocabulary.data_layout import DataLayout, GlobalValue
 from fma_dialect.vocabulary.llvm import rounding_words
 from fma_tools.ir.document import Document
-from fma_tools.ir.llvm_ir.debug_info import DebugInfo
+from fma_tools.ir.llvm_ir.debug_info import DebugInfo, InlinedCopy
 from fma_tools.ir.llvm_ir.function import Function, Written, read_function, read_global
 from fma_tools.ir.llvm_ir.initialisers import value_of_global
 from fma_tools.ir.llvm_ir.outline import FunctionText, Outline
@@ -150,6 +150,14 @@ class LlvmDocument(Document):
 
     def own_places(self, op: Operation) -> list[Position]:
         return self.debug_info.places(self._statement(op).code)[:1]
+
+    def place_of(self, op: Operation) -> Position | None:
+        if self.debug_info.has_columns:
+            return super().place_of(op)
+        return next(iter(self.own_places(op)), None)
+
+    def inlined_copy(self, op: Operation) -> InlinedCopy | None:
+        return self.debug_info.inlined_copy(self._statement(op).code)
 
     def inlined_at(self, op: Operation) -> list[Position]:
         return self.debug_info.places(self._statement(op).code)[1:]
