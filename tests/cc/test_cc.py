@@ -278,8 +278,9 @@ def test_save_temps(clang):
 def test_precompiled_header(clang):
     os.rename("kernels.c", "kernels.h")
     cc(clang, *X86, "-O2", "kernels.h", "-o", "k.pch")
-    done = cc(clang, *X86, "-O2", "-include-pch", "k.pch", "-S", "-o", "-", "plain.c")
-    assert fused(done.stdout) == {"cubic"}
+    command = (clang, *X86, "-O2", "-include-pch", "k.pch", "-S", "-o", "-", "plain.c")
+    assert fused(cc("-p", "fuse-fma", *command).stdout) == {"cubic"}
+    assert fused(cc(*command).stdout) == set()
 
 
 @pytest.mark.slow

@@ -45,8 +45,9 @@ def mark_unseen_copies(document: LlvmDocument, record_text: str) -> None:
         add.attributes[UNSEEN_COPY] = StringAttr(_NO_PLACE)
     held = dict(finder.with_unseen_copies())
     for place, adds in finder.adds.items():
+        is_in_header = not document.debug_info.is_main_file(place.file)
         for add in adds:
-            if place.file != document.debug_info.main_file:
+            if is_in_header:
                 add.attributes[IN_HEADER] = UnitAttr()
             if why := held.get(place):
                 add.attributes[UNSEEN_COPY] = StringAttr(why)

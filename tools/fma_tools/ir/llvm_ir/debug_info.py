@@ -58,6 +58,11 @@ class DebugInfo:
     def main_file(self) -> str:
         return self._unit_file[1]
 
+    def is_main_file(self, path: str) -> bool:
+        """Clang spells the main file in one way for the unit, and in another for its code."""
+        names = ("-" if each == "<stdin>" else each for each in (path, self.main_file))
+        return len({os.path.normpath(os.path.join(self.directory, name)) for name in names}) == 1
+
     def files(self) -> set[str]:
         """All in which a function or a block starts."""
         return {self._path(name) for name, fields in self._nodes.items() if " file: " in fields}
