@@ -28,7 +28,7 @@ from fma_tools.text.source import Position
 
 _NO_PLACE = "the optimiser moved or merged it, so its other copies cannot be found"
 _MOVED = "the optimiser moved a copy of this expression out of a loop, and all must round alike"
-_FOLDED = "the optimiser folded or merged a copy of this function's code, and all must round alike"
+_FOLDED = "the optimiser moved, folded or merged a copy of this code, and all must round alike"
 
 
 class _Expression(NamedTuple):
