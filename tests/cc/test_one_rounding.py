@@ -12,16 +12,20 @@ pytestmark = pytest.mark.slow
 ARGUMENTS = "T a, T b, T c"
 USES = """
 // Each function applies F to (a, b, c), and gives the result in *out.
-template <class T> __attribute__((noinline)) void cold_F_SUFFIX(T *out, T a, T b, T c) {
+template <class T> __attribute__((noinline))
+void cold_F_SUFFIX(T *out, T a, T b, T c) {
   *out = F(a, b, c);
 }
-template <class T> __attribute__((noinline)) void hot_F_SUFFIX(T *__restrict out, const T *a, T b, T c, int n) {
+template <class T> __attribute__((noinline))
+void hot_F_SUFFIX(T *__restrict out, const T *a, T b, T c, int n) {
   for (int i = 0; i < n; i++) out[i] = F(a[i], b, c);
 }
-template <class T> __attribute__((noinline)) void invariant_F_SUFFIX(T *__restrict out, const T *all, T a, T b, T c, int n) {
+template <class T> __attribute__((noinline))
+void invariant_F_SUFFIX(T *__restrict out, const T *all, T a, T b, T c, int n) {
   for (int i = 0; i < n; i++) out[i] = all[i] < 1e30 ? F(a, b, c) : F(all[i], c, b);
 }
-template <class T> __attribute__((noinline)) void carried_F_SUFFIX(T *out, T a, const T *b, T c, int n) {
+template <class T> __attribute__((noinline))
+void carried_F_SUFFIX(T *out, T a, const T *b, T c, int n) {
   for (int i = 0; i < n; i++) out[i] = a = F(a, b[i], c);
 }
 """
@@ -30,7 +34,8 @@ CALLS = {
     "hot": "hot_F_SUFFIX(out, as, b, c, n);",
     "invariant": "invariant_F_SUFFIX(out, as, a, b, c, n);",
     "carried": "carried_F_SUFFIX(out, a, bs, c, n);",
-    "constant": "if (row == 0) out[0] = F(T(0.7), T(0.3), T(-0.21)); else cold_F_SUFFIX(out, a, b, c);",
+    "constant": "if (row == 0) out[0] = F(T(0.7), T(0.3), T(-0.21));"
+    " else cold_F_SUFFIX(out, a, b, c);",
 }
 FRAME = """
   { T out[37], as[37], bs[37], a = given[0], b = given[1], c = given[2];
@@ -43,7 +48,8 @@ MAIN = """
 #include <cstdio>
 #include <cstring>
 #include <vector>
-void one(std::vector<double> *, const double *, int, int), two(std::vector<double> *, const double *, int, int);
+void one(std::vector<double> *, const double *, int, int);
+void two(std::vector<double> *, const double *, int, int);
 int main() {
   for (int row = 0; row < 60; row++) {
     std::vector<double> results[16];
@@ -51,7 +57,8 @@ int main() {
     one(results, given, row, 37), two(results, given, row, 37);
     for (int f = 0; f < 16; f++)
       for (double each : results[f])
-        if (std::memcmp(&each, &results[f][0], sizeof each)) return std::printf("f%d differs\\n", f), 1;
+        if (std::memcmp(&each, &results[f][0], sizeof each))
+          return std::printf("f%d differs\\n", f), 1;
   }
 }
 """

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from fma_dialect.graphs import reachable
+from fma_dialect.graphs import components, reachable
 from fma_dialect.ir import block_of, is_float, ops_in
 from fma_dialect.vocabulary import Kind, defined_by, kind_of, reducing_iterators
 from fma_passes.analysis.fingerprints import Fingerprints
@@ -135,6 +135,17 @@ class Loop:
             for dependency in dependencies_of(self.ops)
             if dependency.value not in starts and block_of(dependency.value) in own
         ]
+
+    @cached_property
+    def recurring(self) -> set[SSAValue]:
+        """The values that depend on what they were in an earlier iteration."""
+        inputs: dict[SSAValue, list[SSAValue]] = defaultdict(list)
+        for dependency in self.dependencies:
+            inputs[dependency.value] += dependency.inputs
+        for carry in self.carries:
+            inputs[carry.start].append(carry.end)
+        cycles = components(list(inputs), inputs.__getitem__)
+        return {value for cycle in cycles if len(cycle) > 1 for value in cycle}
 
     @cached_property
     def sum_reductions(self) -> list[list[Operation]]:

@@ -95,7 +95,10 @@ class Evidence:
         return self._edges.may_change_sign.get(op.results[0])
 
     def is_a_tested_difference(self, add: Operation) -> Finding:
-        return self.is_a_difference(add) and self._edges.tested_anywhere.get(add.results[0])
+        """The last step of a recurrence is rounded as often as a long sum is, and is left out."""
+        test = self.is_a_difference(add) and self._edges.tested_anywhere.get(add.results[0])
+        loop = self._survey.loop_around(add) if test else None
+        return None if loop and add.results[0] in loop.recurring else test
 
     def ends_a_ramp(self, add: Operation) -> Finding:
         return self._has_counts and is_ramp(self.terms[add], self.flow, self.exact)

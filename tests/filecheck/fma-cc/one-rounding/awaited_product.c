@@ -4,7 +4,6 @@
 // RUN: for level in -O1 -O2 -O3; do fma-cc clang-22 $level -march=haswell %s -lm -o %t && %t || exit 1; done
 // RUN: clang-22 -O2 -march=haswell %s -lm -o %t && ! %t
 #include <math.h>
-#include <string.h>
 
 #define FILTER(name) \
   __attribute__((noinline)) double name(const double *x, int n, double a, double b)
@@ -41,9 +40,6 @@ static double rounded(double product) {
   return kept;
 }
 
-// A guard would leave a difference of products unfused if it were compared as a number.
-static int is_same(double x, double y) { return memcmp(&x, &y, sizeof x) == 0; }
-
 int main(void) {
   enum { N = 150 };
   volatile double a = 0.7, b = 0.3;
@@ -57,12 +53,12 @@ int main(void) {
     double next = fma(a, last, rounded(b * older));
     older = last, last = next;
     if (sum(x, i + 1, a, b) != added) return 1;
-    if (!is_same(difference(x, i + 1, a, b), taken)) return 2;
+    if (difference(x, i + 1, a, b) != taken) return 2;
     if (two_poles(x, i + 1, a, b) != last) return 3;
     first_fused = fma(b, x[i], -rounded(a * first_fused));
     unfused = rounded(b * x[i]) - rounded(a * unfused);
-    is_first_fused &= is_same(two_statements(x, i + 1, a, b), first_fused);
-    is_unfused &= is_same(two_statements(x, i + 1, a, b), unfused);
+    is_first_fused &= two_statements(x, i + 1, a, b) == first_fused;
+    is_unfused &= two_statements(x, i + 1, a, b) == unfused;
   }
   return is_first_fused || is_unfused ? 0 : 4;
 }
