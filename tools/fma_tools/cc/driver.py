@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from fma_tools.cc.child import Child
@@ -31,12 +31,14 @@ class JobList(NamedTuple):
     version: int
     gcc_target: str = ""
     """The triple, if the compiler is GCC."""
+    has_more_options: bool = False
+    """Whether the driver also took options from a configuration file or from the environment."""
 
 
 def ask_driver(command: Sequence[str], folder: str) -> JobList:
     """The driver's temporary files get names in `folder`, where nobody else can take them."""
     try:
-        text = _output_of(_with_option(command, "-###"), TMPDIR=folder)
+        text = output_of(with_options(command, "-###"), TMPDIR=folder)
     except OSError as error:
         raise cannot_run(command[0], error) from None
     if _GCC_SIGN in text:
@@ -52,7 +54,8 @@ def ask_driver(command: Sequence[str], folder: str) -> JobList:
         jobs = []
     verbose = any(job.is_front_end and job.value("-v") is not None for job in jobs)
     shown = rest if verbose else "".join(match[0] for match in messages)
-    return JobList(jobs, shown, verbose, int(version[1]))
+    has_more = "\nConfiguration file: " in rest or "CCC_OVERRIDE_OPTIONS" in os.environ
+    return JobList(jobs, shown, verbose, int(version[1]), has_more_options=has_more)
 
 
 def cannot_run(program: str, error: OSError) -> InputError:
@@ -64,7 +67,7 @@ def _ask_gcc(command: Sequence[str], folder: str, text: str) -> JobList:
 
     plain = plain_command(command)
     if plain != list(command) or not re.search(_GCC_BANNER, text):  # It may be translated.
-        text = _output_of([*plain, "-###"], TMPDIR=folder, LANGUAGE="C")
+        text = output_of([*plain, "-###"], TMPDIR=folder, LANGUAGE="C")
     banner, messages = re.search(_GCC_BANNER, text), list(_MESSAGE.finditer(text))
     jobs = [] if any(match[1] == "error" for match in messages) else parse_jobs(text)
     shown = "".join(match[0] for match in messages)
@@ -74,30 +77,18 @@ def _ask_gcc(command: Sequence[str], folder: str, text: str) -> JobList:
 
 def _check_is_known(command: Sequence[str]) -> None:
     words = [command[0], *takewhile(lambda word: not word.startswith(("-", "@")), command[1:])]
-    text = _output_of([*words, "--version"])
-    if not _VERSION.search(text) and _GCC_SIGN not in _output_of([*words, "-v"]):
+    text = output_of([*words, "--version"])
+    if not _VERSION.search(text) and _GCC_SIGN not in output_of([*words, "-v"]):
         message = f"'{command[0]}' is not Clang, Flang or GCC"
         if "NVIDIA (R) Cuda" in text:
             message += ". Clang compiles CUDA too: fma-cc clang++ --cuda-gpu-arch=sm_80 file.cu"
         raise InputError(diagnostic("error", message))
 
 
-def write_database_entries(command: Sequence[str]) -> None:
-    """Under -MJ the driver itself writes a file, but not when it only lists its jobs."""
-    pairs = pairwise((*command, ""))
-    if paths := [word[3:] or after for word, after in pairs if word.startswith("-MJ")]:
-        _output_of(_with_option(command, "-fdriver-only"))
-        if os.path.isfile(paths[-1]):
-            with open(paths[-1], "r+b") as file:
-                entries = file.read().replace(b', "-fdriver-only"', b"")
-                file.seek(0)
-                file.truncate(file.write(entries))
-
-
-def _with_option(command: Sequence[str], option: str) -> list[str]:
-    """It goes last, as the compiler may be several words. But after `--`, all are inputs."""
+def with_options(command: Sequence[str], *options: str) -> list[str]:
+    """They go last, as the compiler may be several words. But after `--`, all are inputs."""
     end = command.index("--") if "--" in command else len(command)
-    return [*command[:end], option, *command[end:]]
+    return [*command[:end], *options, *command[end:]]
 
 
 def _parse_job(line: str) -> Job:
@@ -108,7 +99,7 @@ def _parse_job(line: str) -> Job:
     return Job(tuple(argv))
 
 
-def _output_of(argv: Sequence[str], **environment: str) -> str:
+def output_of(argv: Sequence[str], **environment: str) -> str:
     heard = _stand_in_for_stderr()
     child = Child(argv, stdin=os.devnull, heard=heard, with_stdout=True, environment=environment)
     return child.finish()[1]

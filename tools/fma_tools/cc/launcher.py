@@ -11,7 +11,8 @@ from fma_tools.cc import ccache
 from fma_tools.cc.arguments import parse_arguments
 from fma_tools.cc.build import Build
 from fma_tools.cc.child import IGNORED_BY_PYTHON
-from fma_tools.cc.driver import JobList, ask_driver, cannot_run, write_database_entries
+from fma_tools.cc.database import write_database_entries
+from fma_tools.cc.driver import JobList, ask_driver, cannot_run
 from fma_tools.cc.jobs import Job, obstacle, to_decide_on
 from fma_tools.cc.messages import diagnostic, show
 from fma_tools.cc.settings import Settings, settings_for
@@ -42,7 +43,7 @@ def _launch() -> int:
             show(warning := diagnostic("warning", message) + "\n")
         elif ours or _must_show_lists_to_ccache(listed.jobs, settings):
             show(listed.messages)
-            write_database_entries(command)
+            write_database_entries(command, listed, workspace)
             workspace.verbose = listed.verbose
             return Build(listed, ours, settings, workspace).run()
     if settings.steering:
