@@ -5,6 +5,8 @@
     }
 
 Fusing here saves a cycle that nobody could measure, and may turn a 0 into an error. So it stays.
+
+`fma-cc` skips the passes where `no_gain.py` sees no way to pay. A new way needs a test there too.
 """
 
 from collections import defaultdict
@@ -20,13 +22,12 @@ from fma_passes.analysis.survey import Survey
 from fma_passes.cost.chains import in_long_chains
 from fma_passes.cost.loop_gain import loop_gain
 from fma_passes.cost.targets import GPUS, Target, known_targets
+from fma_passes.cost.thresholds import MANY_SITES
 
 WHEN = ("always", "faster")
 _GAIN_WORTH_HAVING = 0.05
 _HUGE_LOOP, _GAIN_IN_A_HUGE_LOOP = 64, 0.01
 """With so many products it spills registers. Fusing spares some, which the model does not see."""
-_MANY_SITES = 8
-"""Repeated code with so many is bound by its arithmetic, though no one loop shows it."""
 _TYPICAL_CPU = "x86-64-v4"
 """It stands in for a CPU without timing. Its adds, multiplies and FMAs all take four cycles."""
 
@@ -54,7 +55,7 @@ def unprofitable(
                 yield from ((product, reason) for product in group)
             continue
         sites_by_add = {site.add: (p, site) for p, sites in group.items() for site in sites}
-        if len(sites_by_add) < _MANY_SITES or not heat.is_repeated(next(iter(sites_by_add))):
+        if len(sites_by_add) < MANY_SITES or not heat.is_repeated(next(iter(sites_by_add))):
             chained = in_long_chains(sites_by_add)
             lone = (p for p, sites in group.items() if not any(s.add in chained for s in sites))
             yield from ((product, "it is in no inner loop or long chain") for product in lone)

@@ -27,6 +27,11 @@ def permits_fusion(ir: str) -> bool:
     return bool(_FMULADD.search(ir) or (has_both and _PERMISSION.search(ir)))
 
 
+def has_permission(ir: str) -> bool:
+    """Whether `without_permission` would change it."""
+    return _FUSING_ATTRIBUTE[0] in ir or bool(_PERMISSION.search(ir))
+
+
 def has_no_fma(ir: str) -> bool:
     """Whether its functions are all for a CPU whose lack of an FMA is known for sure."""
     if "+fma" in ir or "+fp-armv8" in ir:  # Not sure, and that spares a slow import.

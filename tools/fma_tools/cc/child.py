@@ -1,4 +1,8 @@
-"""A child process. Importing `subprocess` would add a seventh to the launcher's own time."""
+"""A child process, without `subprocess`.
+
+Importing that takes 7 ms of CPU time, which would be nearly a tenth of all that we add to a small
+file or a link, in every call of a build.
+"""
 
 import os
 import signal

@@ -1,14 +1,14 @@
 """Short names for data, and for this installed version of the project."""
 
+import hashlib
 import os
 import sys
-import zlib
 from collections.abc import Iterator
 
 
 def fingerprint(data: bytes) -> str:
-    """It is no defence against forgery. `hashlib` would be, but is slow to import."""
-    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+    """It is short, since it also names a socket, whose whole path has about 100 bytes."""
+    return hashlib.blake2b(data, digest_size=8).hexdigest()
 
 
 def installation(*more: object) -> str:

@@ -48,6 +48,11 @@ class Settings(NamedTuple):
     def only_fuses(self) -> bool:
         return self.given_pipelines in USUAL_PIPELINES
 
+    @property
+    def is_default(self) -> bool:
+        """Whether the default pipeline decides alone, with no list and no hunt."""
+        return tuple(self.pipelines) == (DEFAULT_PIPELINE,) and not (self.keep or self.steering)
+
     def applies_to(self, job: Job) -> bool:
         """Under -ffp-contract=off, a pragma may still allow what a list or a pipeline forbids."""
         is_asked = bool(self.given_pipelines or self.keep or self.steering)

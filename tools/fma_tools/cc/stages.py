@@ -11,6 +11,7 @@ from fma_tools.cc.preamble import with_folding_as_written, with_preamble, withou
 from fma_tools.cc.settings import Settings
 from fma_tools.cc.tasks import Answer, Task
 from fma_tools.cc.translation import Translation
+from fma_tools.cc.whole import compile_whole
 from fma_tools.cc.workspace import JobResult, Workspace
 from fma_tools.ir.llvm_ir.use_lists import without_shared_use_lists
 
@@ -32,8 +33,14 @@ class Stages(Translation):
         self._has_seen_sites = False
 
     def _compile(self) -> None:
-        job = self._job
-        opted_out = self._opt_out() if self._settings.keep or self._settings.steering else None
+        job, settings = self._job, self._settings
+        is_quiet = settings.only_fuses and not (
+            settings.keep or settings.steering or settings.remarks
+        )
+        if is_quiet and (whole := compile_whole(job, self._workspace, self._version)):
+            whole.report()
+            return
+        opted_out = self._opt_out() if settings.keep or settings.steering else None
         ir = self._optimised_ir(opted_out or job)
         edited = self._decide(ir)
         lost = back_end.lost_option(job, ir, self._version)
@@ -109,6 +116,8 @@ class Stages(Translation):
     def _decide(self, ir: str) -> str:
         settings = self._settings
         may_edit = not settings.only_fuses or self._may_fuse(ir)
+        settled = self._without_sites(ir) if may_edit else None
+        may_edit &= settled is None
         # An entry may match only now, when the optimiser has inlined an intrinsic at its line.
         has_to_tell = settings.remarks or (self._has_seen_sites and self._list_warnings)
         if may_edit or (has_to_tell and any(word in ir for word in back_end.SUM_WORDS)):
@@ -116,9 +125,18 @@ class Stages(Translation):
             show(answer.remarks)
             if may_edit:  # Asking for remarks never changes the object.
                 return answer.ir
+        if settled is not None:
+            return settled
         # A back end may still make a product of a divide, or fuse as it estimates a root.
         restrained = back_end.without_permission(ir)
         return ir if restrained == ir or back_end.has_no_fma(ir) else restrained
+
+    def _without_sites(self, ir: str) -> str | None:
+        if not self._settings.is_default:
+            return None
+        from fma_tools.cc.no_gain import without_sites  # Most files have no site at all.
+
+        return without_sites(ir)
 
     def _fir(self) -> str:
         if not self._job.is_flang or self._settings.mimics_compiler:

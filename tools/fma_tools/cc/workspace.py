@@ -64,7 +64,8 @@ class Workspace:
         self._spare: _Spare | None = None
 
     def __enter__(self) -> "Workspace":
-        # Importing tempfile and shutil would take a tenth of the time of a small file.
+        # Importing `tempfile` takes 8 ms of CPU time. That would be a tenth of all that we add to
+        # a small file or a link, in every call of a build.
         parent = os.environ.get("TMPDIR", "")
         parent = os.path.abspath(parent) if os.access(parent, os.W_OK) else "/tmp"
         self.folder = os.path.join(parent, f"fma-cc-{os.urandom(8).hex()}")
@@ -84,6 +85,10 @@ class Workspace:
 
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)
+
+    def new_folder(self) -> str:
+        os.mkdir(path := self.path(os.urandom(8).hex()))
+        return path
 
     def write(self, name: str, text: str) -> str:
         with open(self.path(name), "w", encoding="utf-8", errors=KEEP_BYTES, newline="") as file:
@@ -111,7 +116,7 @@ class Workspace:
         try:
             yield
         except BaseException:
-            self._remove_unfinished()
+            self.remove_unfinished()
             raise
         finally:
             self._unfinished = None
@@ -154,7 +159,8 @@ class Workspace:
             return argv
         return [argv[0], "@" + self.write("arguments", _quoted(argv[1:]))]
 
-    def _remove_unfinished(self) -> None:
+    def remove_unfinished(self) -> None:
+        """Remove the output that is being made."""
         path = self._unfinished
         # Not a device, nor a link to a stream such as /dev/stdout.
         if path and path != "-" and os.path.isfile(path) and not path.startswith("/dev/std"):
@@ -165,7 +171,7 @@ class Workspace:
         """Clean up here, since an import that is under way might swallow an exception."""
         if self._child:
             self._child.stop(signal.SIGTERM)
-        self._remove_unfinished()
+        self.remove_unfinished()
         self.__exit__()
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
