@@ -54,7 +54,7 @@ def without_sites(ir: str) -> str | None:
 
 
 def _is_in_header(site: str, debug_info: DebugInfo) -> bool:
-    return any(place.file != debug_info.main_file for place in debug_info.places(site)[:1])
+    return any(not debug_info.is_main_file(place.file) for place in debug_info.places(site)[:1])
 
 
 def _may_pay(sites: list[re.Match[str]], body: re.Match[str]) -> bool:
