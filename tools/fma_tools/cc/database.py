@@ -20,7 +20,7 @@ def write_database_entries(command: Sequence[str], listed: JobList, workspace: W
     ours = workspace.path("database")
     output_of(with_options(command, _NO_JOBS, option, ours))
     if not os.path.exists(ours):
-        say("warning", f"{option} needs Clang 15 or later; no entry is written")
+        say("warning", f"the compiler wrote no entry for {option}")
     elif option == _FILE:
         _copy(ours, 1 if path == "-" else path)
     else:
