@@ -7,10 +7,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 BIN = Path(sys.executable).parent
+WITH_LOOPS = Path(__file__).parent.parent / "examples/loops.c"
 FUNCTION = """define double @f{0}(ptr %x, i64 %n, double %a) #0 {{
 entry:
   br label %loop
@@ -34,48 +37,63 @@ attributes #0 = { "target-cpu"="znver4" }
 """
 
 
-def cost(*command: str | Path) -> tuple[float, float]:
-    """Seconds, and MiB at the peak."""
+class Cost(NamedTuple):
+    """What one command took."""
+
+    seconds: float
+    cpu_seconds: float
+    """Those of the command and its children. The resident worker is not one of them."""
+    mebibytes: float
+
+
+def cost(*command: str | Path) -> Cost:
     start = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
     if status:
         sys.exit(f"error: {command[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - start, cpu_seconds, usage.ru_maxrss / 1024)
 
 
-def compare_builds(sources: list[str], flags: list[str]) -> None:
+def compare_builds(sources: list[str], flags: list[str], folder: str) -> None:
     """One file at a time, each side by the median of runs in random order."""
+    integers, object_ = f"{folder}/integers.c", f"{folder}/object.o"
+    Path(integers).write_text("int main(int count, char **words) { return count - 1; }")
 
-    def compiling(source: str) -> list[str]:
-        return ["clang-22", *flags, "-c", source, "-o", os.devnull]
+    def compiling(source: str | Path) -> list[str]:
+        return ["clang-22", *flags, "-c", str(source), "-o", object_]
 
-    theirs, ours = paired(compiling(sources[0]), rounds=1)
-    print(f"the first file, which may start the worker: {ours - theirs:.2f} s more")
-    totals = [paired(compiling(source)) for source in sources]
-    theirs, ours = map(sum, zip(*totals, strict=True))
+    show_extra("the file that starts the worker", *paired(compiling(WITH_LOOPS), rounds=1))
+    costs = [paired(compiling(source)) for source in sources]
+    theirs, ours = (combined(sum, side) for side in zip(*costs, strict=True))
     print(
-        f"{len(sources)} files: Clang takes {theirs:.1f} s, fma-cc {ours / theirs:.2f} times that"
+        f"{len(sources)} files: Clang takes {theirs.seconds:.1f} s, "
+        f"fma-cc {ours.seconds / theirs.seconds:.2f} times that, "
+        f"and {ours.cpu_seconds / theirs.cpu_seconds:.2f} times the CPU time"
     )
-    with tempfile.TemporaryDirectory() as folder:
-        source, object_ = f"{folder}/integers.c", f"{folder}/integers.o"
-        Path(source).write_text("int main(int count, char **words) { return count - 1; }")
-        commands = {
-            "a file with no floats": ["clang-22", *flags, "-c", source, "-o", object_],
-            "a link": ["clang-22", object_, "-o", f"{folder}/program"],
-        }
-        for name, command in commands.items():
-            theirs, ours = paired(command, rounds=25)
-            print(f"{name}: {ours - theirs:.3f} s more than Clang's {theirs:.3f} s")
+    show_extra("a file with no floats", *paired(compiling(integers), rounds=25))
+    show_extra("a link", *paired(["clang-22", object_, "-o", f"{folder}/program"], rounds=25))
 
 
-def paired(command: list[str], rounds: int = 5) -> tuple[float, float]:
-    """The seconds without fma-cc, and with it."""
+def show_extra(name: str, theirs: Cost, ours: Cost) -> None:
+    print(
+        f"{name}: {ours.seconds - theirs.seconds:.3f} s more than Clang's {theirs.seconds:.3f} s, "
+        f"and {ours.cpu_seconds - theirs.cpu_seconds:.3f} s more CPU time"
+    )
+
+
+def paired(command: list[str], rounds: int = 5) -> tuple[Cost, Cost]:
+    """The cost without fma-cc, and with it."""
     launchers = [(), (str(BIN / "fma-cc"),)]
-    times: dict[tuple[str, ...], list[float]] = {launcher: [] for launcher in launchers}
+    costs: dict[tuple[str, ...], list[Cost]] = {launcher: [] for launcher in launchers}
     for _ in range(rounds):
         for launcher in random.sample(launchers, 2):
-            times[launcher].append(cost(*launcher, *command)[0])
-    return median(times[launchers[0]]), median(times[launchers[1]])
+            costs[launcher].append(cost(*launcher, *command))
+    return combined(median, costs[launchers[0]]), combined(median, costs[launchers[1]])
+
+
+def combined(combine: Callable[[Sequence[float]], float], costs: Iterable[Cost]) -> Cost:
+    return Cost(*map(combine, zip(*costs, strict=True)))
 
 
 def show_growth() -> None:
@@ -85,7 +103,7 @@ def show_growth() -> None:
             functions = map(FUNCTION.format, range(lines // FUNCTION.count("\n")))
             print(*functions, ENDING, sep="", file=file, flush=True)
             costs.append(cost(BIN / "fma-opt", file.name, "-p", "fuse-fma", "-o", os.devnull))
-    (few_seconds, few_bytes), (seconds, memory) = costs
+    (few_seconds, _, few_bytes), (seconds, _, memory) = costs
     print(
         f"from 100,000 to 1,000,000 lines: {seconds / few_seconds:.1f} times as long "
         f"({seconds:.0f} s), {memory / few_bytes:.1f} times the memory ({memory:.0f} MiB)"
@@ -98,8 +116,8 @@ def main() -> None:
     if sources := [word for word in words if word.endswith((".c", ".cpp"))]:
         with tempfile.TemporaryDirectory() as folder:
             # No worker of an earlier build is found there.
-            os.environ |= {"XDG_RUNTIME_DIR": folder, "FMA_CC_WORKER": "20"}
-            compare_builds(sources, [word for word in words if word not in sources])
+            os.environ |= {"XDG_RUNTIME_DIR": folder, "FMA_CC_WORKER": "60"}
+            compare_builds(sources, [word for word in words if word not in sources], folder)
     else:
         show_growth()
 
