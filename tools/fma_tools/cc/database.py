@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from fma_tools.cc.driver import JobList, ask_driver, output_of, with_options
 from fma_tools.cc.messages import say
@@ -41,7 +42,7 @@ def _destination(
     for job in (each for each in jobs if each.is_front_end):
         line = job.value("-dwarf-debug-flags") or ""
         words = [re.sub(r"\\(.)", r"\1", word) for word in re.findall(r"(?:\\.|[^ \\])+", line)]
-        following = dict(zip(words, words[1:], strict=False))
+        following = dict(pairwise(words))
         for option in (_FILE, _FOLDER):  # The driver ignores the second beside the first.
             if path := following.get(option):
                 folder = "" if path == "-" else job.value("-working-directory") or ""
