@@ -35,7 +35,8 @@ def without_sites(ir: str) -> str | None:
     """The IR with each `fmuladd` split, or None if the passes have to decide."""
     if not _FOR_A_CPU.search(ir) or has_permission(ir) or " reassoc " in ir or _PRODUCT in ir:
         return None
-    debug_info, parts, position = DebugInfo(ir), [], 0
+    debug_info, position = DebugInfo(ir), 0
+    parts: list[str] = []
     for body in _BODY.finditer(ir):
         sites = list(_SITE.finditer(ir, *body.span(1)))
         if len(sites) != body[1].count(".fmuladd."):
