@@ -1,5 +1,5 @@
 /* The loop kernels of this folder and of more/, in C. Build with -DKERNEL=name. */
-#include <stdio.h>
+#include <time.h>
 
 enum { N = 1024, CALLS = 40 };
 #define LOOP(name) \
@@ -59,21 +59,17 @@ LOOP(rotation) {
   return s + t;
 }
 
-/* The same frame as a PolyBench program, so that one harness times both. */
-void polybench_timer_start(void), polybench_timer_stop(void);
-void *polybench_alloc_data(unsigned long long count, int size), free(void *);
-
-int main(int argc, char **argv) {
-  /* The gaps keep a store from looking, by its low address bits, like a load that follows. */
-  double *all = polybench_alloc_data(4 * N, sizeof(double));
-  /* Volatile, so that the compiler knows nothing of the arguments. */
+/* Returns the seconds that the calls take. `all` has room for 4 * N numbers, and keeps the results. */
+double time_kernel(double *all) {
+  /* The gaps keep a store from looking, by its low address bits, like a load that follows.
+     All are volatile, so that the compiler knows nothing of the arguments. */
   double *volatile x = all, *volatile y = all + N + 128, *volatile z = all + 2 * N + 384;
   volatile double a = 0.5, b = 0.25, result;
   EACH { x[i] = i * 37 % 101 / 50.0 - 1; y[i] = i * 53 % 103 / 51.0 - 1; z[i] = 0; }
-  polybench_timer_start();
+  struct timespec start, end;
+  clock_gettime(CLOCK_MONOTONIC, &start);
   for (int call = 0; call < CALLS; call++) result = KERNEL(x, y, z, a, b);
-  polybench_timer_stop();
-  if (argc > 42) EACH fprintf(stderr, "%f %f\n", result, z[i]);
-  free(all);
-  return 0;
+  clock_gettime(CLOCK_MONOTONIC, &end);
+  z[N] = result;
+  return (end.tv_sec - start.tv_sec) + 1e-9 * (end.tv_nsec - start.tv_nsec);
 }

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support import ROOT, llvm_tool, runs_haswell
+from support import ROOT, installed, llvm_tool, runs_haswell
 
 FPCORE = """
 (FPCore (x y) :name "Two products" (let ([p (* x y)]) (+ (- p (* 2 3)) (sqrt (+ (* y x) y)))))
@@ -41,7 +41,7 @@ def test_kernels_are_built_and_checked(tmp_path):
 
 def test_c_kernels_are_built_and_checked():
     output = benchmark("c_speed.py", "-O2", "--only=hoisted", "--seconds=0")
-    assert re.search(r"^hoisted +1\.000= ", output, re.M)
+    assert re.search(r"^\| `hoisted` (\| [\d.]+ ){3}\| 1\.00 \| [\d.]+ \|$", output, re.M)
 
 
 def test_failures_are_built_and_run(tmp_path):
@@ -51,7 +51,30 @@ def test_failures_are_built_and_run(tmp_path):
 
 
 def test_programs_are_built_and_timed(tmp_path):
-    (program := tmp_path / "empty.c").write_text("int main(void) { return 0; }")
-    assert re.search(
-        r"^empty +[\d.]+ +[\d.]+$", benchmark("program_speed.py", program, "--rounds=1"), re.M
-    )
+    (program := tmp_path / "one.c").write_text('#include <stdio.h>\nint main() { puts("1"); }')
+    output = benchmark("program_speed.py", program, "--rounds=1")
+    assert re.search(r"^\| `one.c` (\| [\d.]+ ){5}\|$", output, re.M)
+    assert re.search(r"^\| Geometric mean (\| [\d.]+ ){5}\|$", output, re.M)
+
+
+def test_fortran_has_no_figure_for_on(tmp_path):
+    llvm_tool("flang")
+    installed("gfortran")
+    (program := tmp_path / "one.f90").write_text("print *, 1.5\nend\n")
+    output = benchmark("program_speed.py", program, "--rounds=1")
+    assert re.search(r"^\| `one.f90` \| [\d.]+ \|  (\| [\d.]+ ){3}\|$", output, re.M)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("", "prints no number to check"),
+        ('printf("%d", __GNUC__);', "computes a different result in the build 'gcc'"),
+        ('puts("nan");', "computes a different result"),
+    ],
+)
+def test_a_program_without_one_result_is_not_timed(tmp_path, capfd, body, message):
+    (program := tmp_path / "odd.c").write_text(f"#include <stdio.h>\nint main() {{ {body} }}")
+    with pytest.raises(subprocess.CalledProcessError):
+        benchmark("program_speed.py", program)
+    assert f"error: odd.c {message}" in capfd.readouterr().err
