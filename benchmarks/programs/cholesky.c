@@ -17,7 +17,7 @@ int main(void) {
   for (int i = 0; i < N; i++)
     for (int j = 0; j <= i; j++) matrix[i][j] = 1.0 / (1 + i - j);
   double log_determinants = 0;
-  for (int round = 1; round <= 60; round++) {
+  for (int round = 1; round <= 50; round++) {
     factorise(round);
     for (int i = 0; i < N; i++) log_determinants += 2 * log(lower[i][i]);
   }

@@ -9,7 +9,7 @@ program conjugate_gradient
     a(i, j) = 1d0 / (1 + abs(i - j))
   end do
   total = 0
-  do round = 1, 400
+  do round = 1, 170
     b = [(sin(real(i * round, 8)), i = 1, n)]
     total = total + norm2(solution(b))
   end do

@@ -22,7 +22,7 @@ int main(void) {
   Biquad bands[BANDS];
   for (int band = 0; band < BANDS; band++) bands[band] = peak(0.03 * (1 << band), band % 2 ? 0.8 : 1.3);
   double samples[BLOCK], level = 0;
-  for (int block = 0; block < 15000; block++) {
+  for (int block = 0; block < 10000; block++) {
     for (int i = 0; i < BLOCK; i++) samples[i] = ((5 * i + block) & 127) - 64;
     for (int band = 0; band < BANDS; band++) filter(&bands[band], samples, BLOCK);
     level += fabs(samples[BLOCK - 1]);

@@ -27,7 +27,7 @@ int main(void) {
   for (int i = 1; i < N; i++) reversed[i] = reversed[i / 2] / 2 + i % 2 * (N / 2);
   for (int k = 0; k < N / 2; k++) twiddles[k] = (Complex){cos(2 * M_PI * k / N), -sin(2 * M_PI * k / N)};
   double sum = 0;
-  for (int round = 0; round < 20000; round++) {
+  for (int round = 0; round < 15000; round++) {
     for (int i = 0; i < N; i++) samples[i] = (Complex){(i + round) & 15, i & 7};
     transform(samples);
     sum += hypot(samples[round % N].re, samples[round % N].im);

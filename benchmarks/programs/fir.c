@@ -19,7 +19,7 @@ int main(void) {
   }
   for (int i = 0; i < BLOCK + TAPS; i++) input[i] = sin(0.05 * i) + sin(1.3 * i);
   double level = 0;
-  for (int block = 0; block < 2000; block++) {
+  for (int block = 0; block < 800; block++) {
     filter(input + block % 2, output, BLOCK);
     level += fabs(output[block % BLOCK]);
   }

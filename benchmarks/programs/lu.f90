@@ -9,7 +9,7 @@ program lu
     original(i, j) = sin(real(i * i + 3 * i * j + j, 8))
   end do
   log_determinants = 0
-  do round = 1, 200
+  do round = 1, 60
     a = original
     a(1, 1) = round
     call factorise(n, a)

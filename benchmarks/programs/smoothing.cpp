@@ -15,7 +15,7 @@ double squared_error(const std::vector<double> &series, double weight) {
 }
 
 int main() {
-  std::vector<double> series(20000);
+  std::vector<double> series(12000);
   for (std::size_t i = 0; i < series.size(); i++) series[i] = 10 + 3 * std::sin(0.01 * i) + std::sin(1.0 * i * i);
   double least = INFINITY;
   for (int step = 1; step < 4000; step++) least = std::min(least, squared_error(series, step / 4000.0));

@@ -9,7 +9,7 @@ program wave
     even(i, j) = exp(-((i - 50)**2 + (j - 70)**2) / 60d0)
   end do
   odd = even
-  do t = 1, 8000
+  do t = 1, 6000
     call advance(even, odd, 0.2d0)
     call advance(odd, even, 0.2d0)
   end do

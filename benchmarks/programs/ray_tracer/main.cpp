@@ -41,7 +41,7 @@ Vec3 trace(const std::vector<Sphere> &scene, Vec3 origin, Vec3 direction, int bo
 int main() {
   std::vector<Sphere> scene{{{0, -101, 6}, {0.8, 0.8, 0.8}, 100}};
   for (int i = 0; i < 15; i++) scene.push_back({{2.5 * std::cos(i), i % 3 - 0.5, 6 + 2 * std::sin(i)}, {i / 15.0, 0.5, 0.3}, 0.5});
-  const int size = 1300;
+  const int size = 800;
   Vec3 sum{};
   for (int row = 0; row < size; row++)
     for (int column = 0; column < size; column++)
