@@ -6,9 +6,9 @@ builds. A figure says how many times as fast fma-cc's build is.
 
 import argparse
 import re
+import resource
 import shlex
 import tempfile
-import time
 from pathlib import Path
 
 from comparison import build, check, measure, own_programs, print_table, sources_of
@@ -24,9 +24,11 @@ def checksums(binary: Path) -> list[float]:
 
 
 def seconds(binary: Path) -> float:
-    start = time.perf_counter()
+    """Processor time, which leaves out the waits for a core on a busy machine."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     run(str(binary))
-    return time.perf_counter() - start
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (after.ru_utime - before.ru_utime) + (after.ru_stime - before.ru_stime)
 
 
 def times_of(program: Path, flags: list[str], rounds: int) -> dict[str, float]:
