@@ -6,12 +6,16 @@ most multiplies removed, then without those that lengthen a recurrence, then wit
 It then switches blocks of like products on or off, and keeps each switch that helps. One product
 at a time would not do: a loop is as slow as its slowest recurrence, so mending one of several
 changes nothing. The search ends when no switch helps, or the trials are used up.
+
+Unrolling makes copies of a product, and those must round alike in the end. So the search takes or
+leaves them together. Otherwise it could time a mix that never runs.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import TypeAlias
 
+from fma_dialect.graphs import reachable
 from fma_passes.cost.independent_set import Interference, choose
 from fma_passes.cost.loop_cost import LoopCost
 
@@ -24,37 +28,75 @@ _Rank: TypeAlias = tuple[float, int, int, int]
 
 
 def fastest(
-    cost: LoopCost, rivals: Interference, merit: Mapping[int, int], sites: list[int]
+    cost: LoopCost,
+    rivals: Interference,
+    merit: Mapping[int, int],
+    sites: list[int],
+    copies: Iterable[Iterable[int]] = (),
 ) -> set[int]:
-    """`sites` counts each product's adds."""
+    """`sites` counts each product's adds. Each group of `copies` is chosen whole or not at all."""
+    members = _with_copies(rivals, copies)
+    first_copy = {product: first for first, group in members.items() for product in group}
+    # From here on, the first copy stands for them all.
+    rivals = {
+        first: {first_copy[rival] for product in group for rival in rivals[product]}
+        for first, group in members.items()
+    }
 
-    def rank(chosen: set[int]) -> _Rank:
+    def whole(firsts: Iterable[int]) -> set[int]:
+        return {product for first in firsts for product in members[first]}
+
+    def affects_recurrence(first: int) -> bool:
+        return any(map(cost.affects_recurrence, members[first]))
+
+    def rank(firsts: set[int]) -> _Rank:
+        chosen = whole(firsts)
         worth = sum(merit[product] for product in chosen)
         return cost.cycles(chosen), -cost.ops_saved(chosen), -len(chosen), -worth
 
     def is_harmless(product: int) -> bool:
         """Fusing it takes an add off the ports, and adds nothing to any path."""
-        is_alone = sites[product] == 1 and not rivals[product]
-        return is_alone and not cost.affects_recurrence(product) and not cost.stalling_stores
+        is_alone = not rivals[product] and all(sites[each] == 1 for each in members[product])
+        return is_alone and not affects_recurrence(product) and not cost.stalling_stores
 
     harmless = set(filter(is_harmless, rivals))
     in_doubt = [product for product in rivals if product not in harmless]
     trials = max(_MIN_TRIALS, _WORK_PER_LOOP // cost.work)
     if len(in_doubt) < trials.bit_length():
-        return min(_independent_sets(in_doubt, rivals, harmless), key=rank)
+        return whole(min(_independent_sets(in_doubt, rivals, harmless), key=rank))
 
-    savings = cost.latency_savings()
+    each_saves = cost.latency_savings()
+    savings = {first: sum(each_saves[each] for each in group) for first, group in members.items()}
 
     def kind(product: int) -> tuple[bool, bool, bool]:
-        return cost.affects_recurrence(product), savings[product] < 0, sites[product] > 1
+        return affects_recurrence(product), savings[product] < 0, sites[product] > 1
 
     start = min(_first_guesses(rivals, merit, savings, sites), key=rank)
     kinds = [list(group) for _, group in groupby(sorted(in_doubt, key=kind), key=kind)]
-    return _improved(start, kinds, rivals, rank, trials)
+    return whole(_improved(start, kinds, rivals, rank, trials))
+
+
+def _with_copies(rivals: Interference, copies: Iterable[Iterable[int]]) -> dict[int, list[int]]:
+    """The products that go together, by the first. Copies that are rivals cannot, so stay apart."""
+    links: dict[int, list[int]] = {product: [] for product in rivals}
+    for group in copies:
+        for one, other in pairwise(group):
+            links[one].append(other)
+            links[other].append(one)
+    members: dict[int, list[int]] = {}
+    seen: set[int] = set()
+    for product in rivals:
+        if product not in seen:
+            seen |= (linked := set(reachable([product], links.__getitem__)))
+            if all(linked.isdisjoint(rivals[each]) for each in linked):
+                members[product] = sorted(linked)
+            else:
+                members |= {each: [each] for each in sorted(linked)}
+    return members
 
 
 def _first_guesses(
-    rivals: Interference, merit: Mapping[int, int], savings: list[float], sites: list[int]
+    rivals: Interference, merit: Mapping[int, int], savings: Mapping[int, float], sites: list[int]
 ) -> Iterator[set[int]]:
     def best_among(products: Iterable[int]) -> set[int]:
         return choose(_subgraph(rivals, set(products)), merit)

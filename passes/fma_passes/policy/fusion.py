@@ -299,7 +299,10 @@ class FusionPlanner:
             chosen = choose(rivals, merit)
         else:
             cost = LoopCost(timed_loop, offers, target)
-            chosen = fastest(cost, rivals, merit, [len(sites) for sites in offers.values()])
+            position = {product: index for index, product in enumerate(products)}
+            groups = find_copies(self.permissions.survey, products)
+            copies = ([position[product] for product, _ in group.sites] for group in groups)
+            chosen = fastest(cost, rivals, merit, list(map(len, offers.values())), copies)
         taken = {site.add: products[i].mul for i in chosen for site in offers[products[i]]}
         for index, product in enumerate(products):
             if index in chosen:
