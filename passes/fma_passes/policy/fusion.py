@@ -298,8 +298,7 @@ class FusionPlanner:
         if timed_loop is None or target is None:
             chosen = choose(rivals, merit)
         else:
-            cost = LoopCost(timed_loop, offers, target)
-            position = {product: index for index, product in enumerate(products)}
+            cost, position = LoopCost(timed_loop, offers, target), dict(zip(products, count()))
             groups = find_copies(self.permissions.survey, products)
             copies = ([position[product] for product, _ in group.sites] for group in groups)
             chosen = fastest(cost, rivals, merit, list(map(len, offers.values())), copies)
