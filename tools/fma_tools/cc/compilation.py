@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from xdsl.dialects.builtin import StringAttr, UnitAttr
 from xdsl.ir import Operation, SSAValue
 
-from fma_dialect.ir import element_type
+from fma_dialect import PRECISE
+from fma_dialect.ir import element_type, walk
 from fma_dialect.permission import OPTIMISED, flags_of
 from fma_dialect.vocabulary import ROUNDING, Kind, defined_by, kind_of
 from fma_passes import LowerFmaPass
 from fma_passes.policy.function_targets import FunctionTargets
 from fma_tools.cc.back_end import without_permission
+from fma_tools.cc.complex_products import scalar_complex_products
 from fma_tools.cc.other_product import (
     fuse_other_products,
     swap_products,
@@ -31,6 +33,10 @@ from fma_tools.pipeline.remark_log import RemarkLog
 from fma_tools.text.source import InputError, Position, Source
 
 _DECIDE_ON_FUSION = ("fuse-fma", "unfuse-fma")
+_PACKED = (
+    "fuse-fma: not rewritten: the loop is faster with both parts of this complex product in one "
+    "vector; -p fuse-fma allows it [packed]"
+)
 # Where the CPU has an FMA, these back ends turn every `fmuladd` into one.
 _ALWAYS_FUSING = re.compile(r"x86|i\d86|aarch64|arm64|riscv|powerpc|s390x")
 
@@ -58,9 +64,13 @@ def decide(task: Task) -> Answer:
     # A hunt must meet what the compiler itself would do.
     if task.choice not in ("first", "other") and any(each.name == "fuse-fma" for each in passes):
         mark_unseen_copies(document, task.record)
-        if waiting := waiting_for_the_other_product(document):
-            if task.unoptimised is None:
-                return Answer(task.ir, [], "", [], [], needs_unoptimised=True)
+        waiting = waiting_for_the_other_product(document)
+        unpacked = scalar_complex_products(document) if task.may_start_over else set()
+        if task.unoptimised is None and (waiting or unpacked):
+            return Answer(task.ir, [], "", [], [], needs_unoptimised=True)
+        if task.unoptimised is not None and unpacked:
+            return _split_before_optimising(task._replace(ir=task.unoptimised), unpacked)
+        if task.unoptimised is not None:
             compilation.take_other_products(waiting, task.unoptimised)
     run_passes(passes, document, log)
     if task.choice == "other":
@@ -71,6 +81,13 @@ def decide(task: Task) -> Answer:
     if task.choice in ("first", "other"):
         ir = with_own_fma(ir, document.outline)
     return compilation.answer(ir, log.source_lines(is_fortran=bool(task.fir)) if log else "")
+
+
+def _split_before_optimising(task: Task, places: set[Position]) -> Answer:
+    compilation = _Compilation(task, with_neighbours=False)
+    compilation.split(places)
+    remarks = (f"{place}: remark: {_PACKED}\n" for place in sorted(places) if task.wants_remarks)
+    return Answer(compilation.text(), [], "".join(remarks), [], [], starts_over=True)
 
 
 class _Compilation:
@@ -103,6 +120,12 @@ class _Compilation:
         as_written = LlvmDocument(Source(self._task.name, unoptimised), with_neighbours=False)
         allowed = with_two_products_as_written(as_written)
         swap_products(self.document, (op for at in waiting if at in allowed for op in waiting[at]))
+
+    def split(self, places: set[Position]) -> None:
+        for op in walk(self.document.module):
+            if kind_of(op) is Kind.FMULADD and self.document.place_of(op) in places:
+                op.attributes[PRECISE] = UnitAttr()
+                self._has_marks = True
 
     def text(self) -> str:
         if self._has_marks:

@@ -31,7 +31,7 @@ def fuse_other_products(document: LlvmDocument) -> None:
     """Swap the products of each FMA that the passes made."""
     asked_for = {written.op for function in document.functions for written in function.written}
     fmas = (op for op in walk(document.module) if kind_of(op) is Kind.FMA and op not in asked_for)
-    swap_products(document, [fma for fma in fmas if _other_product(fma)])
+    swap_products(document, [fma for fma in fmas if other_product(fma)])
 
 
 def waiting_for_the_other_product(document: LlvmDocument) -> dict[Position, list[Operation]]:
@@ -42,7 +42,7 @@ def waiting_for_the_other_product(document: LlvmDocument) -> dict[Position, list
     lateness: dict[Loop, dict[SSAValue, int]] = {}
     for op in survey.of_kind(Kind.FMULADD):
         copies[place := document.place_of(op)].append(op)
-        loop, other = survey.loop_around(op), _other_product(op)
+        loop, other = survey.loop_around(op), other_product(op)
         if other and loop and loop.innermost and survey.loop_around(other) is loop:
             if loop not in lateness:
                 lateness[loop] = _lateness_in(loop)
@@ -88,14 +88,15 @@ def _later(step: Dependency, times: list[int]) -> int:
     return max(times) + (not is_free) if any(times) else 0
 
 
-def _other_product(fma: Operation) -> Operation | None:
+def other_product(fma: Operation) -> Operation | None:
+    """The multiply in the addend of an FMA or an `fmuladd`, unless it is opted out."""
     negation = defined_by(addend := fma.operands[2], Kind.NEG)
     other = defined_by(negation.operands[0] if negation else addend, Kind.MUL)
     return None if other is None or is_precise(other) else other
 
 
 def _may_swap(op: Operation) -> bool:
-    other = _other_product(op)
+    other = other_product(op)
     if other is None or is_precise(op) or op.attributes.keys() & {UNSEEN_COPY, IN_HEADER}:
         return False
     return op.operands[2].has_one_use() and other.results[0].has_one_use()
@@ -103,7 +104,7 @@ def _may_swap(op: Operation) -> bool:
 
 def _swap(fma: Operation, rewriter: PatternRewriter) -> None:
     *factors, addend = fma.operands
-    other, flags = _other_product(fma), flags_of(fma)
+    other, flags = other_product(fma), flags_of(fma)
     assert other is not None
 
     def make(kind: Kind, *operands: SSAValue) -> SSAValue:

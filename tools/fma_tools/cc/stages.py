@@ -19,8 +19,16 @@ from fma_tools.ir.llvm_ir.use_lists import without_shared_use_lists
 # ThinLTO's summary, which the second half makes anew.
 _UNREADABLE = re.compile(r'\n(?: *uselistorder [^"\n]* asm |\^\d)[^\n]*')
 _SKIPPED_PASS = re.compile(r"^BISECT: .*\n", re.MULTILINE)
+_PAIR = " = fmul <2 x "
 _RECORD = "record.yaml"
 _COMPLAINT = re.compile("warning: |error: ")
+
+
+class _StartOver(Exception):
+    """The passes ask for the optimiser to be run on other IR, before they decide."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.answer = answer
 
 
 class Stages(Translation):
@@ -42,7 +50,12 @@ class Stages(Translation):
             return
         opted_out = self._opt_out() if settings.keep or settings.steering else None
         ir = self._optimised_ir(opted_out or job)
-        edited = self._decide(ir)
+        try:
+            edited = self._decide(ir, may_start_over=settings.is_default)
+        except _StartOver as split:
+            again = job.reading_ir(self._workspace.write("split.ll", split.answer.ir))
+            opted_out, ir = self._if_more_is_packed(again, opted_out, ir, split.answer.remarks)
+            edited = self._decide(ir)
         lost = back_end.lost_option(job, ir, self._version)
         # Flang's second half would optimise again, and so make other code than Flang's own.
         prefers_whole = (lost or job.is_flang) and not opted_out
@@ -58,6 +71,17 @@ class Stages(Translation):
             raise Failure(f"Clang would ignore {lost} after our passes")
         else:
             self._finish(self._workspace.run(job.from_ir(self._workspace.write("ours.ll", edited))))
+
+    def _if_more_is_packed(
+        self, split: Job, earlier: Job | None, ir: str, remarks: str
+    ) -> tuple[Job | None, str]:
+        """The job and its optimised IR: those of `split` if that has more pairs of products."""
+        record = self._workspace.read(self._workspace.path(_RECORD))
+        if (packed := self._optimised_ir(split)).count(_PAIR) > ir.count(_PAIR):
+            show(remarks)
+            return split, packed
+        self._workspace.write(_RECORD, record)
+        return earlier, ir
 
     def _as_written(self, job: Job) -> Job:
         return job if self._settings.mimics_compiler else with_folding_as_written(job)
@@ -113,7 +137,7 @@ class Stages(Translation):
         is_for_any_cpu = self._job.is_for_a_later_link or self._settings.mimics_compiler
         return back_end.permits_fusion(ir) and (is_for_any_cpu or not back_end.has_no_fma(ir))
 
-    def _decide(self, ir: str) -> str:
+    def _decide(self, ir: str, *, may_start_over: bool = False) -> str:
         settings = self._settings
         may_edit = not settings.only_fuses or self._may_fuse(ir)
         settled = self._without_sites(ir) if may_edit else None
@@ -121,7 +145,7 @@ class Stages(Translation):
         # An entry may match only now, when the optimiser has inlined an intrinsic at its line.
         has_to_tell = settings.remarks or (self._has_seen_sites and self._list_warnings)
         if may_edit or (has_to_tell and any(word in ir for word in back_end.SUM_WORDS)):
-            answer = self._ask("decide", ir, self._fir())
+            answer = self._ask("decide", ir, self._fir(), may_start_over)
             show(answer.remarks)
             if may_edit:  # Asking for remarks never changes the object.
                 return answer.ir
@@ -146,7 +170,7 @@ class Stages(Translation):
             return ""  # The input is no Fortran, but IR.
         return self._workspace.read(path)
 
-    def _ask(self, step: str, ir: str, fir: str = "") -> Answer:
+    def _ask(self, step: str, ir: str, fir: str = "", may_start_over: bool = False) -> Answer:
         from fma_tools.cc import worker  # Many files have nothing to decide.
 
         settings = self._settings
@@ -161,11 +185,14 @@ class Stages(Translation):
             choice=settings.choice,
             is_vectorised=not self._job.is_for_a_later_link,
             fir=fir,
+            may_start_over=may_start_over,
             record=self._workspace.read(self._workspace.path(_RECORD)) if step == "decide" else "",
         )
         answer: Answer = worker.call(step, task)
         if answer.needs_unoptimised:
             answer = worker.call(step, task._replace(unoptimised=self._unoptimised_ir()))
+        if answer.starts_over:
+            raise _StartOver(answer)
         earlier = self._list_warnings if self._has_seen_sites else answer.list_warnings
         self._list_warnings = [line for line in earlier if line in answer.list_warnings]
         self._has_seen_sites = True

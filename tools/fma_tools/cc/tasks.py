@@ -28,6 +28,8 @@ class Task(NamedTuple):
     """What the optimiser says that it inlined and hoisted."""
     unoptimised: str | None = None
     """The IR before the optimiser, once an answer has asked for it."""
+    may_start_over: bool = False
+    """Whether the answer may be edited unoptimised IR, for the optimiser to try again."""
 
 
 class Answer(NamedTuple):
@@ -42,3 +44,5 @@ class Answer(NamedTuple):
     """Those about the user's lists, as far as this IR shows."""
     needs_unoptimised: bool = False
     """If so, nothing is decided yet."""
+    starts_over: bool = False
+    """If so, `ir` is the unoptimised IR with its complex multiplications split."""
