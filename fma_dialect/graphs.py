@@ -1,7 +1,12 @@
-"""Searches in a graph that is given by each node's successors. None of them recurses."""
+"""Searches in a graph that is given by each node's successors. None of them recurses.
+
+A graph library would have to copy the IR into a graph of its own, and importing one takes longer
+than most runs of a pass.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from typing import TypeVar
 
 _Node = TypeVar("_Node")
@@ -39,14 +44,60 @@ def postorder(
     return finished
 
 
+def connected_parts(
+    nodes: Iterable[_Node], neighbours: Callable[[_Node], Iterable[_Node]]
+) -> Iterator[list[_Node]]:
+    """The connected parts of a graph whose edges all go both ways."""
+    seen: set[_Node] = set()
+    for node in nodes:
+        if node not in seen:
+            seen.update(part := list(reachable([node], neighbours)))
+            yield part
+
+
+def immediate_dominators(
+    entry: _Node, successors: Callable[[_Node], Iterable[_Node]]
+) -> dict[_Node, _Node]:
+    """Each node's parent in the dominator tree, by the method of Cooper, Harvey and Kennedy."""
+    order = postorder([entry], successors)
+    number, predecessors = {node: at for at, node in enumerate(order)}, _reversed(order, successors)
+    parents = {entry: entry}
+
+    def common_ancestor(first: _Node, second: _Node) -> _Node:
+        while first != second:
+            if number[first] < number[second]:
+                first = parents[first]
+            else:
+                second = parents[second]
+        return first
+
+    has_changed = True
+    while has_changed:
+        has_changed = False
+        for node in reversed(order[:-1]):
+            parent = reduce(common_ancestor, (p for p in predecessors[node] if p in parents))
+            has_changed |= parents.get(node) != parent
+            parents[node] = parent
+    del parents[entry]
+    return parents
+
+
+def _reversed(
+    nodes: Iterable[_Node], successors: Callable[[_Node], Iterable[_Node]]
+) -> dict[_Node, list[_Node]]:
+    predecessors: dict[_Node, list[_Node]] = defaultdict(list)
+    for node in nodes:
+        for successor in successors(node):
+            predecessors[successor].append(node)
+    return predecessors
+
+
 def components(
     nodes: Iterable[_Node], successors: Callable[[_Node], Iterable[_Node]]
 ) -> list[list[_Node]]:
-    """The strongly connected ones, by Kosaraju's algorithm."""
-    order, predecessors = postorder(nodes, successors), defaultdict(list)
-    for node in order:
-        for successor in successors(node):
-            predecessors[successor].append(node)
+    """The strongly connected components, by Kosaraju's algorithm."""
+    order = postorder(nodes, successors)
+    predecessors = _reversed(order, successors)
     found, left = [], set(order)
     for node in reversed(order):
         if node in left:

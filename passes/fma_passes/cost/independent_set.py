@@ -1,33 +1,28 @@
 """The heaviest independent set of a graph: the products that can die together.
 
-Leaves fold away in linear time, which solves nearly all real code. What is left is solved
-exactly by branching, within a work budget, and past it by a greedy choice with local swaps.
+Leaves fold away in linear time, which solves every graph of the corpora exactly. What is left gets
+a greedy choice with local swaps.
 """
 
 import heapq
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeAlias
+
+from fma_dialect.graphs import connected_parts
 
 Interference: TypeAlias = dict[int, set[int]]
 
-# Work is counted in vertices visited. A shared reserve lets a few hard components be solved
-# exactly, while many of them still take linear time.
-_WORK_PER_VERTEX = 100
-_WORK_RESERVE = 500_000
-_MAX_BRANCHING_VERTICES = 200
 _ORDERED_VERTICES = 256
-
-
-class _OutOfWork(Exception):
-    pass
 
 
 def choose(graph: Interference, merit: Mapping[int, int]) -> set[int]:
     """The most vertices; then the most merit, which is not negative; then the lowest numbers."""
     chosen = {vertex for vertex, neighbours in graph.items() if not neighbours}
-    search = _BranchAndBound()
-    for component in _components({v: n for v, n in graph.items() if n}):
-        chosen |= search.solve(component, _packed_weights(sorted(component), merit))
+    for part in connected_parts([vertex for vertex in graph if graph[vertex]], graph.__getitem__):
+        core = {vertex: set(graph[vertex]) for vertex in sorted(part)}
+        weights = _packed_weights(list(core), merit)
+        folded, _ = _fold_leaves(core, weights, core)
+        chosen |= _unfold(folded, _swap_one_for_two(core, _greedy(core, weights)))
     return chosen
 
 
@@ -44,21 +39,6 @@ def _packed_weights(vertices: list[int], merit: Mapping[int, int]) -> dict[int, 
         vertex: ((count + merit[vertex]) << low_bits) + ((1 << low_bits) >> (rank + 1))
         for rank, vertex in enumerate(vertices)
     }
-
-
-def _components(graph: Interference) -> Iterator[Interference]:
-    """Copies of the connected parts."""
-    seen: set[int] = set()
-    for start in graph:
-        if start in seen:
-            continue
-        seen.add(start)
-        members = [start]
-        for vertex in members:
-            unseen = graph[vertex] - seen
-            seen |= unseen
-            members += unseen
-        yield {vertex: set(graph[vertex]) for vertex in sorted(members)}
 
 
 def _remove(graph: Interference, vertices: Iterable[int]) -> set[int]:
@@ -100,43 +80,6 @@ def _unfold(folded: list[tuple[int, int | None]], chosen: set[int]) -> set[int]:
         if partner not in chosen:
             chosen.add(vertex)
     return chosen
-
-
-class _BranchAndBound:
-    def __init__(self) -> None:
-        self._work = _WORK_RESERVE
-
-    def solve(self, graph: Interference, weights: dict[int, int]) -> set[int]:
-        folded, _ = _fold_leaves(graph, weights, graph)
-        chosen: set[int] = set()
-        for core in _components(graph):
-            chosen |= self._solve_core(core, weights)
-        return _unfold(folded, chosen)
-
-    def _solve_core(self, core: Interference, weights: dict[int, int]) -> set[int]:
-        if len(core) <= _MAX_BRANCHING_VERTICES:
-            self._work = max(self._work, _WORK_PER_VERTEX * len(core))
-            try:
-                return self._branch(core, weights)
-            except _OutOfWork:
-                pass
-        return _swap_one_for_two(core, _greedy(core, weights))
-
-    def _branch(self, graph: Interference, weights: dict[int, int]) -> set[int]:
-        self._work -= len(graph)
-        if self._work < 0:
-            raise _OutOfWork
-        pivot = max(graph, key=lambda vertex: len(graph[vertex]))
-        options = []
-        for taken, dropped in (({pivot}, graph[pivot]), (set(), {pivot})):
-            gone = taken | dropped
-            rest = {vertex: near - gone for vertex, near in graph.items() if vertex not in gone}
-            rest_weights = {vertex: weights[vertex] for vertex in rest}
-            folded, _ = _fold_leaves(rest, rest_weights, rest)
-            for part in _components(rest):
-                taken |= self._branch(part, rest_weights)
-            options.append(_unfold(folded, taken))
-        return max(options, key=lambda option: sum(weights[vertex] for vertex in option))
 
 
 def _greedy(core: Interference, core_weights: dict[int, int]) -> set[int]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from fma_dialect.graphs import reachable
+from fma_dialect.graphs import connected_parts
 from fma_dialect.ir import element_type
 from fma_dialect.permission import OPTIMISED, REASSOC, UNSEEN_COPY, flags_of
 from fma_dialect.vocabulary import kind_of
@@ -129,20 +129,11 @@ class Alignment:
             for product in free:
                 neighbours[product].append(free[0])
                 neighbours[free[0]].append(product)
-        yield from _connected(neighbours, blockers)
+        for members in connected_parts(neighbours, neighbours.__getitem__):
+            yield members, next((blockers[each] for each in members if each in blockers), None)
 
     def _holds_the_rest(self, product: Product, site: Site, is_certain: bool) -> bool:
         reason = self._reasons.get((site.add, product.mul))
         if site in self._offered or reason in _MEANT_TO_DIFFER:
             return False
         return reason is Reason.GUARD or (is_certain and not self._may_share)
-
-
-def _connected(
-    neighbours: Mapping[Product, list[Product]], blockers: Mapping[Product, Operation]
-) -> Iterator[tuple[list[Product], Operation | None]]:
-    seen: set[Product] = set()
-    for product in neighbours:
-        if product not in seen:
-            seen.update(members := list(reachable([product], neighbours.__getitem__)))
-            yield members, next((blockers[each] for each in members if each in blockers), None)

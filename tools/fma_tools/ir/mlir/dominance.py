@@ -1,6 +1,7 @@
 """Checking that each value is defined before its uses, which xDSL's verifier does not do."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 
@@ -9,6 +10,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
 from fma_dialect.control_flow import successors_of
+from fma_dialect.graphs import immediate_dominators, postorder
 from fma_dialect.ir import op_name, ops_in
 from fma_dialect.vocabulary import is_function
 from fma_tools.ir.mlir.shortcuts import operands_of
@@ -32,22 +34,18 @@ def _is_graph(block: Block) -> bool:
 
 
 def _block_dominance(region: Region) -> Callable[[Block, Block], bool]:
-    import networkx  # Slow to import, and most files have no branches.
-
-    entry = region.blocks[0]
-    graph: networkx.DiGraph[Block] = networkx.DiGraph(
-        {block: successors_of(block) for block in region.blocks}
-    )
-    parents = networkx.immediate_dominators(graph, entry)
-    tree = networkx.DiGraph((parent, b) for b, parent in parents.items() if b is not entry)
-    tree.add_node(entry)
-    entered = {b: time for time, b in enumerate(networkx.dfs_preorder_nodes(tree, entry))}
-    left = {b: time for time, b in enumerate(networkx.dfs_postorder_nodes(tree, entry))}
+    entry, children = region.blocks[0], defaultdict(list)
+    for block, parent in immediate_dominators(entry, successors_of).items():
+        children[parent].append(block)
+    # A block's descendants in the tree come just before it in postorder.
+    spans: dict[Block, range] = {}
+    for at, block in enumerate(postorder([entry], children.__getitem__)):
+        spans[block] = range(min((spans[each].start for each in children[block]), default=at), at)
 
     def dominates(first: Block, second: Block) -> bool:
-        if second not in entered:  # Anything goes in code that cannot be reached.
+        if second not in spans:  # Anything goes in code that cannot be reached.
             return True
-        return first in entered and entered[first] < entered[second] and left[first] > left[second]
+        return spans[second].stop in spans.get(first, ())
 
     return dominates
 
