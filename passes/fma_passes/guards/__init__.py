@@ -11,7 +11,6 @@ from xdsl.ir import Operation
 from fma_dialect.permission import FUSING
 from fma_dialect.vocabulary import Kind
 from fma_passes.analysis.products import Product
-from fma_passes.analysis.signs import Signs
 from fma_passes.analysis.survey import Survey
 from fma_passes.guards.equal_expressions import (
     EqualSums,
@@ -19,7 +18,7 @@ from fma_passes.guards.equal_expressions import (
     held_by_equal_expressions,
 )
 from fma_passes.guards.evidence import Evidence, Finding
-from fma_passes.guards.spellings import product_behind
+from fma_passes.guards.hidden_products import HiddenProducts
 from fma_passes.remarks import Reason, Refusal
 
 LEVELS = ("known", "products", "decisions", "off")
@@ -183,13 +182,10 @@ class Guards:
         """The FMAs that take a rounded product from the same product, unrounded."""
         if not self._guards:
             return set()
-        signs, evidence = Signs(), self._evidence
-        return {
-            fma
-            for fma in self._survey.of_kind(Kind.FMA)
-            if product_behind(fma.operands[2], signs, evidence.flow)
-            and evidence.exact.of(fma.results[0]) == 0
-        }
+        exact = self._evidence.exact
+        fmas = [fma for fma in self._survey.of_kind(Kind.FMA) if exact.of(fma.results[0]) == 0]
+        behind = HiddenProducts(self._evidence.flow, (fma.operands[2] for fma in fmas))
+        return {fma for fma in fmas if behind.certain(fma.operands[2])}
 
     def equal_sums(self, *, may_share_a_multiply: bool = False) -> list[EqualSums]:
         if not self._guards:

@@ -17,10 +17,10 @@ from fma_dialect.permission import opts_out
 from fma_dialect.vocabulary import Kind, defined_by, kind_of
 from fma_passes.analysis.fingerprints import PRIME, Fingerprints, magnitude
 from fma_passes.analysis.products import ADDS, Product, Site, exact_source, factors_of
-from fma_passes.analysis.signs import Signs
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import ValueFlow
-from fma_passes.guards.spellings import NEVER_A_PRODUCT, product_behind
+from fma_passes.guards.hidden_products import HiddenProducts
+from fma_passes.guards.spellings import NEVER_A_PRODUCT
 
 _MAX_LINKS = 16
 
@@ -56,11 +56,13 @@ def find_equal_sums(
             left, right = _terms(add, exact)
             if (function, magnitude(left)) in repeated or (function, magnitude(right)) in repeated:
                 equal[function, add.results[0].type, _unordered(left, right)].append(add)
-    signs = Signs()
-    for adds in (each for each in equal.values() if len(each) > 1):
+    groups = [adds for adds in equal.values() if len(adds) > 1]
+    operands = (operand for adds in groups for add in adds for operand in add.operands)
+    behind = HiddenProducts(flow, (_chain(operand)[-1] for operand in operands))
+    for adds in groups:
         alike: dict[frozenset[int], list[Operation]] = defaultdict(list)
         for add in adds:
-            alike[frozenset(_free_products(add, signs, flow, exact))].append(add)
+            alike[frozenset(_free_products(add, behind, exact))].append(add)
         yield from (
             EqualSums(each, exact) for free, each in alike.items() if free and len(each) > 1
         )
@@ -126,9 +128,7 @@ def _unordered(left: int, right: int) -> tuple[int, int]:
     return min((left, right), (right, left), (minus_left, minus_right), (minus_right, minus_left))
 
 
-def _free_products(
-    add: Operation, signs: Signs, flow: ValueFlow, exact: Fingerprints
-) -> Iterator[int]:
+def _free_products(add: Operation, behind: HiddenProducts, exact: Fingerprints) -> Iterator[int]:
     """The products at `add` that no opt-out protects.
 
     One in another precision is left out here, because fingerprints do not tell casts apart.
@@ -142,7 +142,7 @@ def _free_products(
     precision = element_type(add.results[0].type)
     for operand in operands:
         chain = _chain(operand)
-        product = product_behind(chain[-1], signs, flow)
+        product = behind.certain(chain[-1])
         is_alike = product and element_type(product.factors[0].type) == precision
         if is_alike and not any(opts_out(v.op) for v in chain if isinstance(v, OpResult)):
             yield magnitude(exact.of(operand))

@@ -14,8 +14,16 @@ from xdsl.ir import OpResult, SSAValue
 
 from fma_dialect.graphs import reachable
 from fma_dialect.vocabulary import Kind, defined_by
+from fma_passes.analysis.products import exact_source
 from fma_passes.analysis.value_flow import FlowNode, ValueFlow
 from fma_passes.guards.spellings import SignedProduct, minus_operand, multiplied_in_the_end
+
+
+def next_holders(node: FlowNode, flow: ValueFlow) -> list[FlowNode]:
+    """One step forward: the values that may hold the numbers of `node`, whatever their sign."""
+    users = (use.operation for use in node.uses) if isinstance(node, SSAValue) else ()
+    exact = (op.results[0] for op in users if node in (exact_source(op), minus_operand(op)))
+    return [*flow.targets(node), *exact]
 
 
 class HiddenProducts:

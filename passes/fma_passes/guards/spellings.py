@@ -2,19 +2,17 @@
 
 from typing import NamedTuple, TypeAlias
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.ir import is_float
 from fma_dialect.vocabulary import Kind, combiner_of, computation_of, kind_of, meaning_of
 from fma_passes.analysis.constants import integer_value, uniform_value
 from fma_passes.analysis.products import Site, View, factors_of
-from fma_passes.analysis.signs import Signs, negated_operand
+from fma_passes.analysis.signs import negated_operand
 from fma_passes.analysis.sums import MULTIPLY_ADDS
-from fma_passes.analysis.value_flow import ValueFlow
 
 NEVER_A_PRODUCT = (Kind.CONSTANT, Kind.ADD, Kind.MAX, Kind.MIN, Kind.SQRT)
-"""Common kinds behind which `product_behind` finds nothing. Testing for them is faster."""
-_MAX_STEPS = 16
+"""No product hides behind these common kinds, and to test for them is faster than to search."""
 
 ProductAtAdd: TypeAlias = tuple[tuple[SSAValue, ...], Site]
 """A product's factors, and the site where an add takes it."""
@@ -71,21 +69,6 @@ def divided(op: Operation) -> tuple[SSAValue, ...]:
 def multiplied_in_the_end(op: Operation) -> tuple[SSAValue, ...]:
     """Also the two sides of a quotient, where the compiler may multiply by a reciprocal."""
     return multiplied(op) or (divided(op) if meaning_of(op).table.divides_by_multiplying else ())
-
-
-def product_behind(value: SSAValue, signs: Signs, flow: ValueFlow) -> SignedProduct | None:
-    """The product that `value` is a copy of, even where none can fuse."""
-    negated = False
-    for _ in range(_MAX_STEPS):
-        value, flips = signs.strip(value)
-        op = value.op if type(value) is OpResult else None
-        if op and (factors := multiplied(op)):
-            return SignedProduct(op, factors, negated != flips)
-        minus = minus_operand(op) if op else None
-        if (source := minus or flow.original_of(value)) is None:
-            break
-        value, negated = source, negated ^ flips ^ (minus is not None)
-    return None
 
 
 def summands(op: Operation) -> list[Summand]:

@@ -23,7 +23,8 @@ from fma_passes.analysis.products import ADDS, exact_source
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import FlowNode, ValueFlow
 from fma_passes.guards import Objection
-from fma_passes.guards.spellings import minus_operand, multiplied_in_the_end
+from fma_passes.guards.hidden_products import next_holders
+from fma_passes.guards.spellings import multiplied_in_the_end
 from fma_passes.options import FLOAT_TYPES
 from fma_passes.policy.fusion import FusionPlanner
 from fma_passes.policy.permissions import Permissions
@@ -94,9 +95,7 @@ class _Search:
         """The values that may hold what these ops give, with no barrier on the way."""
 
         def targets(node: FlowNode) -> Iterator[FlowNode]:
-            users = [use.operation for use in node.uses] if isinstance(node, SSAValue) else []
-            exact = (op.results[0] for op in users if node in (exact_source(op), minus_operand(op)))
-            for each in (*self._flow.targets(node), *exact):
+            for each in next_holders(node, self._flow):
                 is_fence = isinstance(each, SSAValue) and defined_by(each, Kind.FENCE)
                 if not is_fence and not is_barrier(each):
                     yield each

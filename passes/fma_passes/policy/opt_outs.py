@@ -32,6 +32,7 @@ from fma_dialect.vocabulary import Flags, Kind, is_function, kind_of, may_fuse_i
 from fma_passes.analysis.products import exact_source
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import FlowNode, ValueFlow
+from fma_passes.guards.hidden_products import next_holders
 from fma_passes.policy.permissions import functions_that_flags_decide
 from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Remark
@@ -143,9 +144,7 @@ class _Sides:
         return [*self._flow.sources(node), *([source] if source else [])]
 
     def _targets(self, node: FlowNode) -> list[FlowNode]:
-        users = (use.operation for use in node.uses) if isinstance(node, SSAValue) else ()
-        exact = (user.results[0] for user in users if exact_source(user) is node)
-        return [*self._flow.targets(node), *exact]
+        return next_holders(node, self._flow)
 
 
 def _is_public(function: Operation | None) -> bool:
