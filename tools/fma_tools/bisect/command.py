@@ -51,10 +51,11 @@ def _arguments() -> argparse.Namespace:
 
 
 def _show(verdict: Cure) -> None:
-    sites = counted(len(verdict.sites), "site")
+    found = verdict.unsplit or verdict.sites
+    sites = counted(len(found), "site")
     if not verdict.files:
         print(f"The test passes with {sites} unfused, and fails with fewer:")
-        print(*findings.described(verdict.sites), *advice.advice(verdict.sites), sep="\n")
+        print(*findings.described(found), *advice.advice(found), sep="\n")
         return
     print(f"The test is tighter than rounding allows: it needs over {FEW_SITES} sites unfused.")
     print(f"It is enough to keep the {sites} of {counted(len(verdict.files), 'file')}:")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from fma_tools.keep.anchors import source_file
-from fma_tools.keep.lists import Place
+from fma_tools.keep.lists import Place, relative_path
 from fma_tools.text.encoding import encode
 from fma_tools.text.printable import masked, printable
 
@@ -13,6 +13,9 @@ MAX_COLUMNS = 200
 
 def described(sites: Sequence[Place]) -> Iterator[str]:
     for site in sites:
+        if not site.line:
+            yield f"{printable(relative_path(site.path, '.'))}: the whole file"
+            continue
         yield printable(site.spelled("."))
         if line := line_of(site):
             yield f"  {masked(line[:MAX_COLUMNS])}"

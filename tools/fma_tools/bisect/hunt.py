@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fma_tools.bisect import findings
-from fma_tools.bisect.runs import Run, run
+from fma_tools.bisect.runs import Run, backdate_outputs, run
 from fma_tools.bisect.search import Bisection, Flaky, NoCure, TooMany
 from fma_tools.keep.lists import Place
 from fma_tools.keep.steering import Choice, Steering
@@ -25,6 +25,7 @@ _FIRST_RUNS: dict[Choice, str] = {
     "first": "everything fused",
     "other": "everything fused, with the other product of each sum",
     "default": "fused as fma-cc does by default",
+    "files": "fused as plain GCC does, LTO included, with each file as one site",
 }
 _REBUILD = (
     "Each run must compile the sources anew, as `make -B` or `cmake --build DIR --clean-first`\n"
@@ -42,6 +43,8 @@ class Cure(NamedTuple):
     sites: list[Place]
     files: list[str]
     """If the hunt stopped early, the sites are all those of these files."""
+    unsplit: Sequence[Place] = ()
+    """The sites as the hunt found them, if one is a whole file. `sites` then has all its lines."""
 
 
 def say(text: str, end: str = "\n") -> None:
@@ -67,9 +70,36 @@ class Hunt:
 
     def verdict(self, *, to_the_end: bool) -> Cure:
         try:
-            return self._search(self._sites(), math.inf if to_the_end else FEW_SITES)
+            return self._with_lines(self._cure(math.inf if to_the_end else FEW_SITES))
         finally:
+            for folder in self.folder.glob("run-*"):
+                backdate_outputs(folder)
             shutil.rmtree(Steering(str(self.folder / "run")).cache, ignore_errors=True)
+
+    def _cure(self, limit: float) -> Cure:
+        with suppress(NoCure):
+            return self._search(self._sites(), limit)
+        if self._choice != "files" and "files" in self.runs[0].other_choices:
+            say("GCC's own flag mends the test, but split FMAs do not. The hunt goes on by files.")
+            self._choice, self._first_runs = "files", []
+            return self._cure(limit)
+        raise NoVerdict(
+            "The command passed with nothing fused, but not with every known site unfused.\n"
+            "So the test is flaky, or the guilty code has no source line, or is in a file "
+            "that has a new name in each run."
+        )
+
+    def _with_lines(self, cure: Cure) -> Cure:
+        """Replace each whole file by the lines of its FMAs, which a keep list can hold."""
+        lines: dict[str | None, set[Place]] = {s.path: set() for s in cure.sites if not s.line}
+        if not lines:
+            return cure
+        for report in (report for done in self.runs for report in done.reports):
+            lines.get(report.source, set()).update(site for site in report.sites if site.line)
+        sites = {site for site in cure.sites if site.line}
+        for path in (site.path for site in cure.sites if not site.line):
+            sites |= lines[path] or {Place(path, 1)}  # Under GCC, any line holds its whole file.
+        return Cure(sorted(sites), cure.files, cure.sites)
 
     def _sites(self) -> list[Place]:
         """All that may be fused, once it is clear that fusing them is what fails the test."""
@@ -88,7 +118,7 @@ class Hunt:
                 f"the command did not rebuild{cause}: it compiled nothing.\n{_REBUILD}"
             )
         for choice in (each for each in _FIRST_RUNS if each in fused.other_choices):
-            if fused.passed:
+            if fused.passed and choice != self._choice:
                 self._choice, self._first_runs = choice, []
                 fused = self._run((), _FIRST_RUNS[choice])
         if fused.passed:
@@ -108,12 +138,6 @@ class Hunt:
             raise NoVerdict(
                 "The test is flaky: with the same sites fused, it both passed and failed.\n"
                 "Make it repeatable, or have the command run it several times."
-            ) from None
-        except NoCure:
-            raise NoVerdict(
-                "The command passed with nothing fused, but not with every known site unfused.\n"
-                "So the test is flaky, or the guilty code has no source line, or is in a file "
-                "that has a new name in each run."
             ) from None
 
     def _search_files(self, sites: list[Place]) -> Cure:

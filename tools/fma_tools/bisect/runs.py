@@ -16,6 +16,7 @@ from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError
 
 _TAIL_BYTES, _TAIL_LINES = 1000, 5
+_LONG_AGO = 1  # To some build tools, a time of 0 is no time at all.
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Run:
 
     @property
     def sites(self) -> set[Place]:
-        return {site for report in self.reports for site in report.sites}
+        return {site for report in self.reports for site in report.suspects}
 
     @property
     def sources(self) -> set[str]:
@@ -41,14 +42,16 @@ class Run:
 
     @property
     def other_choices(self) -> set[Choice]:
-        return {choice for report in self.reports if report.sites for choice in report.choices}
+        # Under GCC's LTO, files that have no site by themselves may still fuse at the link.
+        reports = (each for each in self.reports if each.sites or "files" in each.choices)
+        return {choice for report in reports for choice in report.choices}
 
     def left_out(self, earlier: "Run") -> set[str]:
         """The sources with sites that only the earlier run compiled.
 
         Not those that are gone, as CMake's probes are, nor those that are back under a new name.
         """
-        sources, sites = self.sources, self.sites
+        sources, sites = self.sources, {site for each in self.reports for site in each.sites}
         renamed = bool(sources - earlier.sources)
         return {
             source
@@ -65,6 +68,17 @@ class Run:
         if self.passed or not lines:
             return f"Its output is in {self.output}"
         return "\n  ".join([f"Its output is in {self.output}, and ends:", *lines])
+
+
+def backdate_outputs(folder: Path) -> None:
+    """Make what a run built older than its sources, so that the next plain build replaces it."""
+    for output in map(Path, Steering(str(folder)).outputs()):
+        # Under libtool, Make's target is a file that stands for the object.
+        beside = output.parent.parent if output.parent.name == ".libs" else output.parent
+        for path in (output, beside / f"{output.stem}.lo"):
+            with suppress(OSError):
+                if path.is_file() and not path.is_relative_to("/dev"):
+                    os.utime(path, (_LONG_AGO, _LONG_AGO))
 
 
 def run(

@@ -9,11 +9,13 @@ from fma_tools.cc.driver import JobList
 from fma_tools.cc.jobs import Job
 from fma_tools.cc.outcomes import Compiled
 from fma_tools.cc.settings import Settings
-from fma_tools.cc.workspace import JobFailed, Workspace, write_output
+from fma_tools.cc.workspace import JobFailed, Workspace, write_output, write_to
 
 if TYPE_CHECKING:
     from fma_tools.cc.translation import Translation
     from fma_tools.keep.steering import Choice
+
+_RULE = "rule.d"
 
 
 class Build(NamedTuple):
@@ -24,6 +26,33 @@ class Build(NamedTuple):
     """The jobs in which we decide what is fused."""
     settings: Settings
     workspace: Workspace
+    programs: Sequence[str]
+    """The compiler, if ccache has to be shown it."""
+
+    def outputs(self) -> list[str]:
+        """Return the files that the command leaves behind."""
+        jobs = self.listed.jobs
+        paths = (job.output or "a.out" * job.argv[0].endswith("collect2") for job in jobs)
+        return [path for path in paths if path and not path.startswith(self.workspace.folder)]
+
+    def has_files_to_name(self) -> bool:
+        """Whether a job's output has to name the lists or the compiler, for Make or ccache."""
+        has_rule = any(map(self._dependency_file, self.listed.jobs))
+        return self._preprocesses_for_ccache() or (has_rule and bool(self.settings.lists))
+
+    def _preprocesses_for_ccache(self) -> bool:
+        jobs, settings = self.listed.jobs, self.settings
+        is_asked = ccache.is_our_caller() and not settings.steering
+        is_needed = is_asked and bool(settings.lists or self.programs)
+        return is_needed and len(jobs) == 1 and jobs[0].only_preprocesses
+
+    def _dependency_file(self, job: Job) -> str | None:
+        """Only GCC's is returned, since Clang has an option that adds to its own."""
+        if not self.listed.gcc_target:
+            return None
+        from fma_tools.cc.gcc.jobs import GccJob
+
+        return job.dependency_file if isinstance(job, GccJob) else None
 
     def run(self) -> int:
         """As in the driver, a failure stops only the jobs that need its output."""
@@ -40,7 +69,10 @@ class Build(NamedTuple):
 
     def _run_job(self, job: Job) -> int:
         # Under -save-temps, the job that reads the source is not ours.
-        listing = job.depending_on(self.settings.lists)
+        named = [*self.settings.lists, *self.programs]
+        listing, rule = job.depending_on(named), self._dependency_file(job) if named else None
+        if rule and (rule == "-" or rule.startswith("/dev/")):
+            listing = type(job)((*job.argv, "-MF", self.workspace.path(_RULE)), job.environment)
         try:
             with self.workspace.making(job.output):
                 if job in self.ours:
@@ -49,11 +81,21 @@ class Build(NamedTuple):
                     self._once(job, lambda: self.workspace.run(job).report())
                 else:
                     self.workspace.run(listing.with_line_tracking(), hold_messages=False).report()
-                if not self.ours:
-                    write_output(job, ccache.line_markers(self.settings.lists), "ab")
+                if rule:
+                    self._extend_rule(listing, rule, named)
+                if self._preprocesses_for_ccache():
+                    write_output(job, ccache.line_markers(self.settings.lists, self.programs), "ab")
         except JobFailed as failure:
             return failure.status
         return 0
+
+    def _extend_rule(self, job: Job, destination: str, paths: Sequence[str]) -> None:
+        from fma_tools.cc.gcc.dependencies import with_prerequisites
+
+        if os.path.isfile(written := self._dependency_file(job) or ""):
+            text = self.workspace.read(written)
+            text = with_prerequisites(text, paths, as_targets_too="-MP" in job.argv)
+            write_to(destination, text, "wb")
 
     def _compile(self, job: Job) -> None:
         def compile_() -> Compiled:
@@ -77,6 +119,10 @@ class Build(NamedTuple):
 
     def _translation(self, job: Job) -> "Translation":
         listed = self.listed
+        if listed.gcc_target and not self.settings.steering:
+            from fma_tools.cc.gcc.keeping import Keeping
+
+            return Keeping(job, self.settings, self.workspace)
         if listed.gcc_target:
             from fma_tools.cc.gcc.splitting import Splitting
 
@@ -87,5 +133,5 @@ class Build(NamedTuple):
 
     def _other_choices(self) -> "list[Choice]":
         if self.listed.gcc_target:
-            return []
+            return ["files"]
         return ["other"] if self.settings.given_pipelines else ["other", "default"]

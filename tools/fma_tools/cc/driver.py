@@ -58,6 +58,18 @@ def ask_driver(command: Sequence[str], folder: str) -> JobList:
     return JobList(jobs, shown, verbose, int(version[1]), has_more_options=has_more)
 
 
+def for_a_hunt(listed: JobList) -> JobList:
+    """Give GCC's jobs the flags that they have throughout a hunt."""
+    from fma_tools.cc.gcc.jobs import GccJob
+
+    def changed(job: Job) -> Job:
+        if isinstance(job, GccJob) and job.emits_machine_code:
+            return job.for_a_hunt(listed.gcc_target)
+        return job
+
+    return listed._replace(jobs=list(map(changed, listed.jobs)))
+
+
 def cannot_run(program: str, error: OSError) -> InputError:
     return InputError(diagnostic("error", f"cannot run '{program}': {error.strerror}"))
 

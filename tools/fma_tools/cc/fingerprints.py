@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 import sys
 from collections.abc import Iterator
 
@@ -9,6 +10,23 @@ from collections.abc import Iterator
 def fingerprint(data: bytes) -> str:
     """It is short, since it also names a socket, whose whole path has about 100 bytes."""
     return hashlib.blake2b(data, digest_size=8).hexdigest()
+
+
+def fingerprint_of(path: str) -> str | None:
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        return fingerprint(file.read())
+
+
+def stamp_of(path: str) -> tuple[int, int, int, int] | None:
+    """Return a file's times of change and of modification, its size and its inode."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    stamp = found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino
+    return stamp if stat.S_ISREG(found.st_mode) else None
 
 
 def installation(*more: object) -> str:

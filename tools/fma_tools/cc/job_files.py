@@ -1,59 +1,68 @@
-"""The files that a job may read or write, as far as they could change between a hunt's runs.
-
-They are those that its options name, and those that its source names, in turn. Headers in the
-system's folders are taken to stay as they are.
-"""
+"""The files that a job reads and writes, as its compiler tells them."""
 
 import os
 import re
+from typing import NamedTuple
 
+from fma_tools.cc.fingerprints import fingerprint
+from fma_tools.cc.gcc.dependencies import first_rule
+from fma_tools.cc.gcc.jobs import GccJob, unescaped
 from fma_tools.cc.jobs import Job
+from fma_tools.cc.workspace import Workspace
 
-_INCLUDE = re.compile(
-    rb"""(?:\binclude(?:_next)?|\#[ \t]*(?:import|embed)|\.incbin)[ \t]*\\?["'<]([^"'<>\\\n]+)""",
-    re.IGNORECASE,
-)
-_COMPUTED_INCLUDE = re.compile(rb"^[ \t]*#[ \t]*include[ \t]+\w", re.MULTILINE)
-_MODULE = re.compile(
-    rb"^[ \t]*(?:use\b(?:[^\n!]*::)?|module\b|submodule[ \t]*\()[ \t]*(\w+)"
-    rb"(?:[^\n)]*\)[ \t]*(\w+))?",
-    re.IGNORECASE | re.MULTILINE,
-)
+_MARKER = re.compile(r'^#[ \t]*(?:line[ \t]*)?\d+[ \t]+"((?:[^"\\\n]|\\.)*+)"', re.MULTILINE)
+_READ_BY_THE_ASSEMBLER = re.compile(r"\.(?:incbin|include)(?:\s|\\[t\"]|\")")
+_CLANG_OUTPUTS = ("-o", "-dependency-file", "-MT", "-serialize-diagnostic-file", "-v")
 
 
-def files_of(job: Job) -> set[str] | None:
-    """Some may not exist. None if they cannot be told."""
-    words = [word.rpartition("=")[2] if word[:1] == "-" else word for word in job.argv[1:]]
-    found = {word for word in words if word[:1] != "-"}
-    folders = [".", *_folders_of(job)]
-    pending = [job.source, *job.values("-include", "-imacros")]
-    scanned = set()
-    while pending:
-        if (path := os.path.realpath(pending.pop())) in scanned or not os.path.isfile(path):
-            continue
-        scanned.add(path)
-        with open(path, "rb") as file:
-            text = file.read()
-        if _COMPUTED_INCLUDE.search(text):
-            return None
-        near = (os.path.dirname(path), *folders)
-        names = map(os.fsdecode, _INCLUDE.findall(text))
-        pending += (os.path.join(folder, name) for name in names for folder in near)
-        if job.is_fortran:
-            found.update(os.path.join(folder, name) for name in _modules(text) for folder in near)
-    return found | scanned
+class JobFiles(NamedTuple):
+    """What a compiler says of one job."""
+
+    read: list[str]
+    modules: list[str]
+    """The module files that a Fortran job writes."""
+    origins: list[str]
+    """The files that line markers name, such as the source of a generated parser."""
+    is_complete: bool
+    """It is false if inline assembly reads files too."""
 
 
-def _folders_of(job: Job) -> list[str]:
-    found = job.values("-I", "-J", "-iquote", "-module-dir")
-    joined = (word[2:] for word in job.argv if word.startswith(("-I", "-J")))
-    return list(filter(None, (*found, *joined, *os.environ.get("CPATH", "").split(os.pathsep))))
+def files_of(job: Job, workspace: Workspace) -> JobFiles | None:
+    """Run the job's front end to learn its files. None is returned if they cannot be told."""
+    if not (job.is_front_end or (isinstance(job, GccJob) and job.is_compiler)):
+        return _with_text([job.source], [], workspace.read(job.source))
+    rule, output = workspace.write("files.d", ""), workspace.write("files.i", "")
+    if not isinstance(job, GccJob):
+        asking = ("-E", "-dependency-file", rule, "-MT", "-", "-sys-header-deps", "-o", output)
+        query = job._changed((job.action or "", *_CLANG_OUTPUTS), *asking)
+    elif any(word.startswith("-fmodules") for word in job.argv):
+        return None  # An import brings in code from files that GCC does not name.
+    else:
+        query = job.listing_files(rule, output)
+    if workspace.run(query).status:
+        return None
+    targets, read = first_rule(workspace.read(rule))
+    if not job.is_fortran:
+        text = workspace.read(output)
+        return None if "#pragma GCC pch_preprocess" in text else _with_text(read, [], text)
+    sources = (path for path in (job.source, *read) if not path.endswith("mod"))
+    text = "\n".join(map(workspace.read, filter(os.path.isfile, sources)))
+    return _with_text(read, [path for path in targets if path.endswith("mod")], text)
 
 
-def _modules(text: bytes) -> list[str]:
-    """The names of their files, under gfortran and Flang."""
-    found: list[str] = []
-    for pair in _MODULE.findall(text):
-        module, part = (os.fsdecode(name).lower() for name in pair)
-        found += f"{module}.mod", f"{module}.smod", f"{module}@{part}.smod", f"{module}-{part}.mod"
-    return found
+def _with_text(read: list[str], modules: list[str], text: str) -> JobFiles:
+    origins = [unescaped(name) for name in set(_MARKER.findall(text))]
+    return JobFiles(read, modules, origins, not _READ_BY_THE_ASSEMBLER.search(text))
+
+
+def flang_input(job: Job, workspace: Workspace) -> str | None:
+    """Return a fingerprint of a source with all that it includes and uses, or None on an error.
+
+    Flang has no dependency output. The job that is run here also writes the source's modules.
+    """
+    output = workspace.write("unparsed.f90", "")
+    query = job._changed((job.action or "", "-o"), "-fdebug-unparse-with-modules")
+    redirected = Job(("sh", "-c", 'exec "$@" > "$0"', output, *query.argv))
+    if workspace.run(redirected).status:
+        return None
+    return fingerprint(os.fsencode(workspace.read(output)))

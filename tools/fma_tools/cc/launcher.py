@@ -12,7 +12,7 @@ from fma_tools.cc.arguments import parse_arguments
 from fma_tools.cc.build import Build
 from fma_tools.cc.child import IGNORED_BY_PYTHON
 from fma_tools.cc.database import write_database_entries
-from fma_tools.cc.driver import JobList, ask_driver, cannot_run
+from fma_tools.cc.driver import JobList, ask_driver, cannot_run, for_a_hunt
 from fma_tools.cc.jobs import Job, obstacle, to_decide_on
 from fma_tools.cc.messages import diagnostic, show
 from fma_tools.cc.settings import Settings, settings_for
@@ -27,13 +27,17 @@ def main() -> int:
 
 
 def _launch() -> int:
-    arguments = parse_arguments([*ccache.take_handed_over_words(), *sys.argv[1:]])
+    arguments = parse_arguments(ccache.command_line())
     command, settings = arguments.command, settings_for(arguments)
     if cached := ccache.in_front(arguments, sys.argv[0]):
         _exec(cached)
     with Workspace() as workspace:
         listed = _job_list(command, settings, workspace)
         ours, reason = _jobs_to_take(listed, settings)
+        programs = [] if settings.steering else ccache.unseen_programs(command)
+        build = Build(listed, ours, settings, workspace, programs)
+        if settings.steering:
+            settings.steering.note_outputs(build.outputs())
         warning = ""
         if "-###" in command:
             pass
@@ -41,11 +45,11 @@ def _launch() -> int:
             message = f"no pass can run with {reason}; the compiler decides what to fuse"
             message += ", whatever the keep list says" if settings.own_keep else ""
             show(warning := diagnostic("warning", message) + "\n")
-        elif ours or _must_show_lists_to_ccache(listed.jobs, settings):
+        elif ours or build.has_files_to_name():
             show(listed.messages)
             write_database_entries(command, listed, workspace)
             workspace.verbose = listed.verbose
-            return Build(listed, ours, settings, workspace).run()
+            return build.run()
     if settings.steering:
         for job in to_decide_on(listed.jobs):
             settings.steering.report(job.source, warnings=warning)
@@ -56,7 +60,8 @@ def _job_list(command: Sequence[str], settings: Settings, workspace: Workspace) 
     def ask() -> JobList:
         if "-c" in command and (clang := _path_of_clang(command[0])):
             workspace.start_spare(clang)
-        return ask_driver(command, workspace.folder)
+        listed = ask_driver(command, workspace.folder)
+        return for_a_hunt(listed) if settings.steering else listed
 
     if not settings.steering:
         return ask()
@@ -82,11 +87,6 @@ def _path_of_clang(name: str) -> str | None:
     path = os.path.realpath(next((each for each in paths if os.access(each, os.X_OK)), ""))
     has_headers = os.path.isdir(os.path.join(os.path.dirname(path), "../lib/clang"))
     return path if has_headers and re.fullmatch(r"clang(-\d+)?", os.path.basename(path)) else None
-
-
-def _must_show_lists_to_ccache(jobs: Sequence[Job], settings: Settings) -> bool:
-    is_asked = bool(settings.lists) and ccache.is_our_caller()
-    return is_asked and len(jobs) == 1 and jobs[0].only_preprocesses
 
 
 def _exec(command: Sequence[str]) -> NoReturn:

@@ -6,13 +6,14 @@ Each job has a folder in the hunt's cache, with a record for each time that it r
 import marshal
 import os
 import re
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 from fma_tools.cc import messages
 from fma_tools.cc.driver import JobList
-from fma_tools.cc.fingerprints import fingerprint
+from fma_tools.cc.fingerprints import fingerprint, fingerprint_of, stamp_of
 from fma_tools.cc.gcc.jobs import GccJob
 from fma_tools.cc.jobs import Job
 from fma_tools.cc.outcomes import Compiled
@@ -23,6 +24,12 @@ from fma_tools.keep.lists import Place
 _STEERS_COMPILERS = re.compile(r".*PATH|CCC_.*|CLANG_.*|GCC_.*|SDKROOT|.*_DEPLOYMENT_TARGET")
 _WORKSPACE = "\0"
 """It stands for the temporary folder, which is a new one in each run."""
+_COARSEST_CLOCK_NS = 2 * 10**9
+
+_Files: TypeAlias = tuple[list[str], list[str]]
+"""The files that a compiler reads for a source, and the Fortran modules that it writes."""
+_known_files: dict[str, _Files | None] = {}
+"""The compiler is asked once for each source, though it may compile the source several times."""
 
 
 class Reuse:
@@ -30,9 +37,10 @@ class Reuse:
 
     def __init__(self, settings: Settings, workspace: Workspace) -> None:
         self._settings, self._workspace = settings, workspace.folder
+        self._running = workspace
 
     def job_list(self, command: Sequence[str], ask: Callable[[], JobList]) -> JobList:
-        responses = [_fingerprint_of(word[1:]) for word in command if word.startswith("@")]
+        responses = [fingerprint_of(word[1:]) for word in command if word.startswith("@")]
         path = os.path.join(self._folder_for("driver", command, responses), "jobs")
         with suppress(FileNotFoundError), open(path, "rb") as file:
             jobs, *rest = marshal.loads(file.read())
@@ -46,41 +54,68 @@ class Reuse:
             _store(path, (jobs, *listed[1:]))
         return listed
 
-    def run(self, job: Job, run: Callable[[], Compiled | None]) -> Compiled:
-        """Only a job that succeeds is recorded."""
+    def run(
+        self, job: Job, run: Callable[[], Compiled | None], *, is_steered: bool = True
+    ) -> Compiled:
+        """Only a job that succeeds is recorded. `is_steered` says that the hunt's orders count."""
         settings = self._settings
+        assert settings.steering
+        if not os.path.isfile(job.source) or job.output in (None, "-"):
+            return run() or Compiled()
         own = [entry[:2] for entry in settings.own_keep.entries] if settings.own_keep else []
-        manner = settings.pipelines, settings.remarks, settings.choice, own
+        manner: list[object] = [settings.pipelines, settings.remarks, settings.choice, own]
+        if job.is_flang:
+            from fma_tools.cc.job_files import flang_input
+
+            manner.append(text := flang_input(job, self._running))
+            _known_files[job.source] = ([], []) if text else None
+        elif isinstance(job, GccJob) and job.is_compiler and is_steered:
+            is_all = settings.keep is not None and settings.keep.everything
+            manner += settings.steering.keeps_whole(job.source), is_all
         folder = self._folder_for(self._neutral(job.argv), manner)
         for name in os.listdir(folder):
-            if name.endswith(".record") and (outcome := self._replay(os.path.join(folder, name))):
+            if name.endswith(".record") and (outcome := self._replay(job, f"{folder}/{name}")):
                 return outcome
-        from fma_tools.cc.job_files import files_of
-
-        is_stream = not os.path.isfile(job.source) or job.output in (None, "-")
-        if is_stream or (files := files_of(job)) is None:
+        if (files := self._files_of(job)) is None:
             return run() or Compiled()
-        stamps, first_message = {path: _stamp(path) for path in files}, len(messages.shown)
+        return self._record(job, run, files, folder)
+
+    def _files_of(self, job: Job) -> _Files | None:
+        # GCC gives the assembly of each source the same name.
+        if job.source not in _known_files or job.source.startswith(self._workspace):
+            from fma_tools.cc.job_files import files_of
+
+            found = files_of(job, self._running)
+            _known_files[job.source] = found[:2] if found and found.is_complete else None
+        return _known_files[job.source]
+
+    def _record(
+        self, job: Job, run: Callable[[], Compiled | None], files: _Files, folder: str
+    ) -> Compiled:
+        # An option may name a file too, such as a profile to read or a dump to write.
+        words = (word.rpartition("=")[2] if word[:1] == "-" else word for word in job.argv[1:])
+        stamps = {path: stamp_of(path) for path in (*words, *files[0])}
+        first_message = len(messages.shown)
         outcome = run() or Compiled()
-        written = {path for path in files if _stamp(path) != stamps[path] or path == job.output}
+        written = {path for path, stamp in stamps.items() if stamp_of(path) != stamp}
+        written.update(files[1], [job.output or ""])
         if all(map(os.path.isfile, written)):  # It is not so for /dev/null.
-            read = sorted(path for path in files - written if stamps[path])
+            read = [path for path, stamp in stamps.items() if stamp and path not in written]
             sites = [tuple(site) for site in outcome.sites]
-            inputs = dict(zip(self._neutral(read), map(_fingerprint_of, read), strict=True))
+            inputs = dict(zip(self._neutral(read), map(_state_of, read), strict=True))
             outputs = dict(zip(self._neutral(written), map(_read, written), strict=True))
-            shown = "".join(messages.shown[first_message:])
+            results = outputs, "".join(messages.shown[first_message:]), outcome.warnings
             path = os.path.join(folder, f"{os.urandom(8).hex()}.record")
-            _store(path, (sites, self._kept(sites), inputs, (outputs, shown, outcome.warnings)))
+            _store(path, (sites, self._kept(sites), inputs, files, results))
         return outcome
 
-    def _replay(self, record: str) -> Compiled | None:
-        with open(record, "rb") as file:
-            sites, kept, inputs, rest = marshal.loads(file.read())
-            if kept != self._kept(sites) or any(
-                _fingerprint_of(self._real(path)) != each for path, each in inputs.items()
-            ):
-                return None
-            outputs, shown, warnings = rest
+    def _replay(self, job: Job, record: str) -> Compiled | None:
+        sites, kept, inputs, files, (outputs, shown, warnings) = marshal.loads(_read(record))
+        if not all(_is_unchanged(self._real(path), state) for path, state in inputs.items()):
+            return None
+        _known_files[job.source] = files
+        if kept != self._kept(sites):
+            return None
         for path, data in outputs.items():
             with suppress(FileNotFoundError):
                 os.remove(self._real(path))  # It may be a hard link into another cache.
@@ -112,12 +147,18 @@ def _read(path: str) -> bytes:
         return file.read()
 
 
-def _fingerprint_of(path: str) -> str | None:
-    return fingerprint(_read(path)) if os.path.isfile(path) else None
+def _state_of(path: str) -> object:
+    """Return the stamp of an old file, such as a system header, and a new file's fingerprint.
+
+    A new file may be generated again with the same text, or change within one tick of the clock.
+    """
+    stamp = stamp_of(path)
+    is_old = stamp and stamp[0] < time.time_ns() - _COARSEST_CLOCK_NS
+    return stamp if is_old else fingerprint_of(path)
 
 
-def _stamp(path: str) -> tuple[int, int] | None:
-    return (os.stat(path).st_mtime_ns, os.stat(path).st_ino) if os.path.isfile(path) else None
+def _is_unchanged(path: str, state: object) -> bool:
+    return state == (fingerprint_of(path) if isinstance(state, str) else stamp_of(path))
 
 
 def _store(path: str, value: Any) -> None:

@@ -179,7 +179,11 @@ class Workspace:
 
 def write_output(job: Job, text: str, mode: str) -> None:
     """Where the job's own output goes."""
-    with open(os.dup(1) if job.output is None or job.output == "-" else job.output, mode) as file:
+    write_to(job.output or "-", text, mode)
+
+
+def write_to(path: str, text: str, mode: str) -> None:
+    with open(os.dup(1) if path == "-" else path, mode) as file:
         file.write(encode(text))
 
 

@@ -13,10 +13,18 @@ from fma_tools.keep import HUNT_VARIABLE
 from fma_tools.keep.lists import Entry, KeepList, Place
 from fma_tools.text.source import Position
 
-_ORDERS, _REPORT = "orders", ".report"
+_ORDERS, _REPORT, _OUTPUTS = "orders", ".report", "outputs"
 
-Choice: TypeAlias = Literal["first", "other", "default"]
-"""What `fma-cc` fuses: all, with the first or the other product of each sum; or as by default."""
+Choice: TypeAlias = Literal["first", "other", "default", "files"]
+"""What `fma-cc` fuses: all, with the first or the other product of each sum; or as by default.
+
+With "files", GCC compiles each file as given, LTO included, and each file is one site.
+"""
+
+
+def whole_file(source: str) -> Place:
+    """Return the site that stands for all the FMAs in a source's object."""
+    return Place(os.path.realpath(source), 0)
 
 
 class Report(NamedTuple):
@@ -28,6 +36,11 @@ class Report(NamedTuple):
     warnings: str
     choices: Sequence[Choice]
     """Those beside the first that would change what it does."""
+
+    @property
+    def suspects(self) -> Sequence[Place]:
+        """The sites that can be unfused one by one, or else the one site of the whole file."""
+        return [site for site in self.sites if not site.line] or self.sites
 
 
 class Steering(NamedTuple):
@@ -51,10 +64,31 @@ class Steering(NamedTuple):
 
     def orders(self, own: KeepList | None) -> tuple[KeepList, Choice]:
         """The list holds the tool's `own` entries too."""
+        kept, choice = self._read_orders()
+        sites = (Place(*site) for site in kept or ())
+        entries = (Entry((site,), Position("fma-bisect")) for site in sites if site.line)
+        return KeepList([*(own.entries if own else ()), *entries], everything=kept is None), choice
+
+    def keeps_whole(self, source: str) -> bool:
+        kept = self._read_orders()[0]
+        return kept is None or whole_file(source) in kept
+
+    def _read_orders(self) -> tuple[list[tuple[str, int, int]] | None, Choice]:
         with open(os.path.join(self.folder, _ORDERS), "rb") as file:
             kept, choice = marshal.loads(file.read())
-        entries = (Entry((Place(*site),), Position("fma-bisect")) for site in kept or ())
-        return KeepList([*(own.entries if own else ()), *entries], everything=kept is None), choice
+        return kept, choice
+
+    def note_outputs(self, paths: Iterable[str]) -> None:
+        """Name the files that a tool is about to write, so that no later build trusts them."""
+        names = b"".join(os.fsencode(os.path.abspath(path)) + b"\0" for path in paths)
+        with open(os.path.join(self.folder, _OUTPUTS), "ab", buffering=0) as file:
+            file.write(names)
+
+    def outputs(self) -> set[str]:
+        if not os.path.exists(path := os.path.join(self.folder, _OUTPUTS)):
+            return set()
+        with open(path, "rb") as file:
+            return set(map(os.fsdecode, file.read().split(b"\0")[:-1]))
 
     def added_to(self, own: KeepList | None) -> KeepList:
         return self.orders(own)[0]

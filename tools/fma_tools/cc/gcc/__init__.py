@@ -1,1 +1,1 @@
-"""Hunts and keep lists under GCC. No pass runs: the FMAs in GCC's own assembly are split."""
+"""Keep lists and hunts under GCC, which hands over no IR for a pass to run on."""

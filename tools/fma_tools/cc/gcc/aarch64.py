@@ -2,11 +2,8 @@
 
 import re
 
-FLAG = "-ffixed-v31"
-"""It leaves us a register for the product."""
 FMA = re.compile(r"fn?m(add|sub|la|ls|ad|sb)|fcmla|fml[as]l\w*")
 MULTIPLY = re.compile(r"fn?mul")
-ARITHMETIC = re.compile(rf"f(n?mul|c?add|subr?|div|neg|abd)|{FMA.pattern}")
 
 # Whether each negates the product, and the addend.
 _SIGNS = {
@@ -16,6 +13,30 @@ _SIGNS = {
     **dict.fromkeys(("fnmadd", "fnmla", "fnmad"), (True, True)),
 }
 _REGISTER = re.compile(r"([hsdvz])\d+(\.\w+)?")
+_HAS_EARLY_ALLOCATOR = 14
+_REACH_OF_TBZ, _LONGEST_SPLIT = 8192, 6
+"""Both count instructions."""
+
+
+def flags(version: int) -> list[str]:
+    """Return the options that leave us a register for the product, and room for longer code."""
+    # GCC sizes a jump table's entries for its own code, and its early allocator ignores -ffixed.
+    early = ["-mearly-ra=none"] * (version >= _HAS_EARLY_ALLOCATOR)
+    return ["-ffixed-v31", "-fno-jump-tables", *early]
+
+
+def obstacle(text: str) -> str | None:
+    """Say why no FMA of this assembly can be split safely, if that is so."""
+    if re.search(r"(?m)^\s+[a-z][^\n/]*\b[bhsdqvz]31\b", text):
+        return "the code uses v31"
+    if re.search(r"\.(?:byte|2byte|hword)\t\(\.L\d+ - \.Lrtx", text):
+        return "a jump table has no room for longer code"
+    for function in text.split("%function"):
+        mnemonics = re.findall(r"(?m)^\t([a-z]\w*)", function)
+        length = sum(_LONGEST_SPLIT if FMA.fullmatch(each) else 1 for each in mnemonics)
+        if length >= _REACH_OF_TBZ and {"tbz", "tbnz"} & set(mnemonics):
+            return "a branch may not reach across longer code"
+    return None
 
 
 def split(mnemonic: str, operands: str) -> list[str] | None:
@@ -42,10 +63,11 @@ def _split_scalable(mnemonic: str, result: str, sources: list[str], product: str
     merging = f"{result}, {predicate}"
     # A `movprfx` may stand before it, and needs a follower of its own kind. This does nothing.
     lines = [f"lsl\t{merging}, {result}, #0"]
-    if mnemonic.endswith(("la", "ls")):
-        lines.append(f"fmul\t{product}, {left}, {right}")
-    else:
-        lines += f"fmul\t{product}, {result}, {left}", f"mov\t{merging}, {right}"
+    accumulates = mnemonic.endswith(("la", "ls"))
+    factor = (right if accumulates else result).partition(".")[0]
+    # The multiply has the predicate too, so that a lane that is masked off raises no exception.
+    lines += f"movprfx\tz31, {factor}", f"fmul\t{product}, {predicate}, {product}, {left}"
+    lines += [] if accumulates else [f"mov\t{merging}, {right}"]
     negates_product, negates_addend = _SIGNS[mnemonic]
     lines += [f"fneg\t{merging}, {result}"] * negates_addend
     return [*lines, f"{'fsub' if negates_product else 'fadd'}\t{merging}, {result}, {product}"]

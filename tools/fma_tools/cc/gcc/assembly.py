@@ -5,16 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from fma_tools.cc.gcc.jobs import unescaped
 from fma_tools.keep.finding import SourceFinder
 from fma_tools.keep.lists import NOWHERE, Place
-from fma_tools.text.encoding import encode
 
 _STRING = r'"((?:[^"\\\n]|\\.)*+)"'
 _LINE = re.compile(
     rf"^(?:#APP$(?s:.*?)(?:^#NO_APP$|\Z)"  # Inline assembly is the source's own business.
     rf"|\t\.file (\d++)(?: {_STRING})? {_STRING}"
     r"|\t\.loc (\d++) (\d++) (\d++)"
-    r"|\t\.type\t([\w.$]+?)(?:\.cold)?, [@%]function"
     r"|\t([vf]\w++)\t((?:[^\n\t/]|/(?!/))*+))",
     re.MULTILINE,
 )
@@ -26,13 +25,12 @@ class MachineInstruction(NamedTuple):
     mnemonic: str
     operands: str
     place: Place
-    function: str
     start: int
     end: int
 
 
 class Assembly:
-    """One source's."""
+    """The assembly that GCC wrote for one source file."""
 
     def __init__(
         self, text: str, prefix_maps: Sequence[tuple[str, str]], *, has_columns: bool
@@ -45,18 +43,16 @@ class Assembly:
         """Those that may work on floats."""
 
     def _read(self) -> Iterator[MachineInstruction]:
-        place, function = NOWHERE, ""
+        place = NOWHERE
         for match in _LINE.finditer(self.text):
-            number, _, name, file, line, column, symbol, mnemonic, operands = match.groups()
+            number, _, name, file, line, column, mnemonic, operands = match.groups()
             if mnemonic:
-                yield MachineInstruction(mnemonic, operands.strip(), place, function, *match.span())
-            elif symbol:
-                function = symbol
+                yield MachineInstruction(mnemonic, operands.strip(), place, *match.span())
             elif file:
                 place = Place(self.files[file], int(line), int(column) * self._has_columns)
                 place = place if place.line else NOWHERE
             elif number:
-                self.files[number] = self._finder.path(_unescaped(name))
+                self.files[number] = self._finder.path(unescaped(name))
 
     def with_replaced(
         self, replacements: Sequence[tuple[MachineInstruction, Sequence[str]]]
@@ -67,10 +63,3 @@ class Assembly:
             parts += self.text[position : instruction.start], "\t" + "\n\t".join(lines)
             position = instruction.end
         return "".join(parts) + self.text[position:]
-
-
-def _unescaped(name: str) -> str:
-    def byte(match: re.Match[bytes]) -> bytes:
-        return bytes([int(match[1], 8)]) if match[1] else match[2]
-
-    return os.fsdecode(re.sub(rb"\\(?:([0-3][0-7]{2})|(.))", byte, encode(name)))

@@ -7,13 +7,17 @@ from functools import cached_property
 from itertools import pairwise
 
 from fma_tools.cc.jobs import Job
+from fma_tools.text.encoding import encode
 
 _COMPILERS = ("cc1", "cc1plus", "cc1obj", "cc1objplus", "f951")
 # Their values may name a file, which is not the source.
 _WITH_A_FILE = ("-o", "-include", "-imacros", "-MD", "-MMD", "-MF", "-MT", "-MQ", "-dumpbase")
+_OF_DEPENDENCIES = ("-MD", "-MMD", "-MF", "-MT", "-MQ")
 _WORD = r' (?:"((?:[^"\\]++|\\.)*+)"|([^\s"]++))'
 _LINE = rf"(?ms)^(?:([A-Z_]++)=([^\n]*+)|((?:{_WORD})++))$"
 _MAX_NESTING = 8
+_SAYS_NO_FMA = re.compile(r"-mno-(fma|avx|sse.*)|-mgeneral-regs-only")
+_PLAIN_CPU = re.compile(r"-march=x86-64(-v2)?")
 
 
 class GccJob(Job):
@@ -41,7 +45,16 @@ class GccJob(Job):
 
     @property
     def only_preprocesses(self) -> bool:
-        return "-E" in self.argv and "-P" not in self.argv
+        return "-E" in self.argv and {"-P", "-M", "-MM"}.isdisjoint(self.argv)
+
+    @property
+    def dependency_file(self) -> str | None:
+        """Where the job writes a rule for Make, if it writes one. `-` stands for stdout."""
+        named = dict(pairwise(self.argv)) if self.is_compiler else {}
+        if "-M" in named or "-MM" in named:
+            return named.get("-MF") or named.get("-o", "-")
+        usual = named.get("-MD") or named.get("-MMD")
+        return usual and named.get("-MF", usual)
 
     @property
     def emits_machine_code(self) -> bool:
@@ -70,7 +83,51 @@ class GccJob(Job):
         return GccJob((path if w == self.source else w for w in self.argv), self.environment)
 
     def without_contraction(self) -> "GccJob":
-        return self.changed("-ffp-contract=off", "-fno-lto")
+        """The file is left out of LTO, where inlining into another file would undo the flag."""
+        return self.without_lto().changed("-ffp-contract=off")
+
+    def without_lto(self) -> "GccJob":
+        if not self.is_for_a_later_link:
+            return self
+        # Without LTO, -fwhole-program would hide this file's symbols from the other files.
+        return self.changed("-fno-lto", dropped=["-fwhole-program"])
+
+    def for_a_hunt(self, target: str) -> "GccJob":
+        """In a hunt, x86-64 stands in for a CPU that fuses all it can, as arm64 does."""
+        # If our flags do not suit a precompiled header, GCC reads the header's text instead.
+        job = self if self.is_fortran else self.changed("-Wno-invalid-pch")
+        if not target.startswith("x86_64") or "-mfma" in job.argv:
+            return job
+        if any(map(_SAYS_NO_FMA.fullmatch, job.argv)):
+            return job
+        from fma_passes.cost.host import native_target
+
+        if not ((host := native_target()) and host.fma_types):
+            return job
+        is_plain = any(map(_PLAIN_CPU.fullmatch, job.argv))
+        return job.changed("-mfma", *["--param=avoid-fma-max-bits=0"] * is_plain)
+
+    def listing_files(self, rule: str, output: str) -> "GccJob":
+        """Return a job that only writes a rule with all its files, and the preprocessed source."""
+        pairs = pairwise(("", *self.argv))
+        words = (word for before, word in pairs if {before, word}.isdisjoint(_OF_DEPENDENCIES))
+        job = GccJob(words, self.environment).writing(output)
+        job = job.changed("-w", "-MD", rule, dropped=("-P", "-fpch-preprocess"))
+        if not self.is_fortran:
+            return job.changed("-E")
+        # Only the parser sees INCLUDE and USE, and it reports them only if the preprocessor is on.
+        if not any(word.startswith("-cpp") for word in job.argv):
+            job = job.changed(f"-cpp={output}.f90", "-undef", "-C", dropped=["-nocpp"])
+        return job.changed("-fsyntax-only", dropped=["-fpreprocessed"])
+
+
+def unescaped(name: str) -> str:
+    """Return the path that a quoted name in assembly or in a line marker stands for."""
+
+    def byte(match: re.Match[bytes]) -> bytes:
+        return bytes([int(match[1], 8)]) if match[1] else match[2]
+
+    return os.fsdecode(re.sub(rb"\\(?:([0-3][0-7]{2})|(.))", byte, encode(name)))
 
 
 def _may_be_source(word: str) -> bool:

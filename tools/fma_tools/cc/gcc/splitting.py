@@ -1,4 +1,7 @@
-"""One source's way through GCC: its own assembly, with the FMAs of the kept sites split."""
+"""One source's way through GCC in a hunt, which splits single FMAs in GCC's assembly.
+
+A file whose FMAs cannot all be split safely is one site, which GCC's own flag unfuses.
+"""
 
 import os
 import re
@@ -7,28 +10,25 @@ from collections.abc import Sequence
 from fma_tools.cc.gcc import aarch64, x86
 from fma_tools.cc.gcc.assembly import Assembly, MachineInstruction
 from fma_tools.cc.gcc.jobs import GccJob
+from fma_tools.cc.gcc.keeping import Keeping
 from fma_tools.cc.jobs import Job
 from fma_tools.cc.messages import diagnostic
 from fma_tools.cc.outcomes import Failure
 from fma_tools.cc.reuse import Reuse
 from fma_tools.cc.settings import Settings
-from fma_tools.cc.translation import Translation
 from fma_tools.cc.workspace import Workspace, write_output
-from fma_tools.keep.lists import KeepList, Place, warning_lines
+from fma_tools.keep.lists import NOWHERE, KeepList, Place
+from fma_tools.keep.steering import whole_file
 
 _OLDEST, _HAS_LATE_COMBINER = 12, 15
-_PASS_NOTE = re.compile(r"(?m)^.*disable pass rtl-combine.*\n")
-_SAYS_NO_FMA = re.compile(r"-mno-(fma|avx|sse.*)|-mgeneral-regs-only")
 _CALLS = "calls.txt"
 # Any call of `fma`, or of an intrinsic. Without one, a second compilation is spared.
 _MAY_ASK_FOR_AN_FMA = re.compile(r"(?i)fma|__builtin_(?:ia32|aarch64)|\bsv\w+ \(")
-_PLAIN_CPU = re.compile(r"-march=x86-64(-v2)?")
+_SAVES_MORE_REGISTERS = re.compile(r"\bms_abi\b|-mabi=ms|no_caller_saved_registers")
 
 
-class Splitting(Translation):
-    """Runs one job of GCC's compiler proper."""
-
-    _job: GccJob
+class Splitting(Keeping):
+    """Runs one job of GCC's compiler proper, with the sites unfused that the hunt names."""
 
     def __init__(
         self, job: Job, settings: Settings, workspace: Workspace, version: int, target: str
@@ -39,116 +39,85 @@ class Splitting(Translation):
         self._keep = settings.keep or KeepList()
 
     def _compile(self) -> None:
-        job = self._job
+        assert self._settings.steering
+        if self._is_listed():
+            self._compile_unfused()
+            return
+        job, whole = self._job, whole_file(self._job.source)
+        is_kept = self._settings.steering.keeps_whole(job.source)
+        by_files = self._settings.choice == "files"
+        try:
+            assembly = self._located(job, is_heard=not (is_kept or by_files))
+            splits = self._splits(assembly)
+        except Failure as reason:
+            message = f"{self._name}: {reason}, so the whole file counts as one site"
+            self._warn(diagnostic("note", message) + "\n")
+            self.sites.append(whole)
+        else:
+            if not (is_kept or by_files):
+                kept = [(fma, lines) for fma, lines in splits if fma.place in self._keep]
+                write_output(job, self._isa.with_constants(assembly.with_replaced(kept)), "wb")
+                return
+            self.sites += [whole] if by_files and (splits or job.is_for_a_later_link) else []
+        if not is_kept:
+            self._run(job).report()
+        elif by_files and job.is_for_a_later_link and self._keep.everything:
+            # LTO stays on, or a fault of its own would be blamed on fusion.
+            self._run(job.changed("-ffp-contract=off")).report()
+        else:
+            self._compile_unfused()
+
+    def _splits(self, assembly: Assembly) -> list[tuple[MachineInstruction, Sequence[str]]]:
+        """Note the sites, and return the instructions that can take the place of each FMA."""
+        if not (fmas := [x for x in assembly.instructions if self._isa.FMA.fullmatch(x.mnemonic)]):
+            return []
+        calls = self._workspace.read(self._workspace.path(_CALLS))
+        asked, mixed = self._asked_for() if _MAY_ASK_FOR_AN_FMA.search(calls) else (set(), set())
+        fmas = [fma for fma in fmas if fma.place not in asked or fma.place in mixed]
+        self.sites += (fma.place for fma in fmas)
+        if fmas and _SAVES_MORE_REGISTERS.search(" ".join((calls, *self._job.argv))):
+            raise Failure("a calling convention leaves no register for a product")
+        if fmas and (obstacle := self._isa.obstacle(assembly.text)):
+            raise Failure(obstacle)
+        return [(fma, self._lines_for(fma, mixed)) for fma in fmas]
+
+    def _located(self, job: GccJob, *, is_heard: bool = False) -> Assembly:
+        """Compile with source lines, a free register, and machine code even under -flto."""
         is_known = re.match(r"aarch64|x86_64-(?!.*(mingw|cygwin|darwin))", self._target)
         if self._version < _OLDEST or not is_known or {"-m32", "-m16"} & set(job.argv):
             raise Failure(f"FMAs can be split only from GCC {_OLDEST} on, for x86-64 and AArch64")
-        # Notes for coverage fit only the assembly of the same run.
-        if self._settings.steering or "-ftest-coverage" in job.argv:
-            self._check_lists(located := self._located(job, is_heard=True))
-            self._write(self._split(located))
-            return
-        # Where nothing is to be split, the object is GCC's own.
-        own = self._assembly_of(job, is_heard=True)
-        text = own.text
-        if job.is_for_a_later_link or self._fmas(own):
-            located = self._located(job)
-            self._check_lists(located)
-            located = self._least_changed(located)
-            if (split := self._split(located)) != located.text:
-                text = split
-            if job.is_for_a_later_link and self._keep.mentions(located.files.values()):
-                message = f"{self._name} has kept sites, and so is left out of LTO"
-                self._warn(diagnostic("warning", message) + "\n")
-                text = split
-        self._write(text)
-
-    def _fmas(self, assembly: Assembly) -> list[MachineInstruction]:
-        return [each for each in assembly.instructions if self._isa.FMA.fullmatch(each.mnemonic)]
-
-    def _located(
-        self, job: GccJob, *, is_heard: bool = False, functions: Sequence[str] = ()
-    ) -> Assembly:
-        """With source lines, a free register, and machine code even under -flto.
-
-        GCC's combiner gives an FMA the line of the return or call that takes its result. So it
-        is off in `functions`, or else in all.
-        """
-        added = [self._isa.FLAG, "-fno-lto", *self._stand_in_flags()]
-        added.append(f"-fdump-tree-cfg={self._workspace.path(_CALLS)}")
-        added.append("-fdisable-rtl-combine" + "=" * bool(functions) + ",".join(functions))
+        # GCC's combiner would give an FMA the line of the return or call that takes its result.
+        added = [*self._isa.flags(self._version), "-fdisable-rtl-combine"]
         added += ["-fno-late-combine-instructions"] * (self._version >= _HAS_LATE_COMBINER)
+        added.append(f"-fdump-tree-cfg={self._workspace.path(_CALLS)}")
         levels = [word for word in job.argv if re.fullmatch(r"-g(gdb|dwarf(-\d)?)?\d?", word)]
         added += ["-g1"] if not levels or levels[-1] == "-g0" else []
-        job = job.changed(*added, dropped=("-g0", "-gno-column-info"))
-        return self._assembly_of(job, is_heard=is_heard)
-
-    def _least_changed(self, located: Assembly) -> Assembly:
-        """Functions without a kept site get their combiner back."""
-
-        def kept_in(assembly: Assembly) -> list[tuple[str, Place]]:
-            fmas = self._fmas(assembly)
-            return sorted((fma.function, fma.place) for fma in fmas if fma.place in self._keep)
-
-        if not (kept := kept_in(located)):
-            return located
-        narrow = self._located(self._job, functions=sorted({name for name, _ in kept}))
-        return narrow if kept_in(narrow) == kept else located
-
-    def _stand_in_flags(self) -> list[str]:
-        """In a hunt, x86-64 stands in for a CPU that fuses all it can, as arm64 does."""
-        argv = self._job.argv
-        if not self._settings.steering or self._isa is not x86 or "-mfma" in argv:
-            return []
-        from fma_passes.cost.host import native_target
-
-        host = native_target()
-        if any(map(_SAYS_NO_FMA.fullmatch, argv)) or not (host and host.fma_types):
-            return []
-        return ["-mfma"] + ["--param=avoid-fma-max-bits=0"] * any(map(_PLAIN_CPU.fullmatch, argv))
-
-    def _assembly_of(self, job: GccJob, *, is_heard: bool = False) -> Assembly:
+        job = job.without_lto().changed(*added, dropped=("-g0", "-gno-column-info"))
         job = job.writing(path := self._workspace.path("ours.s"))
 
         def run() -> None:
-            done = self._workspace.run(job)
-            if done.status or is_heard:
-                done._replace(messages=_PASS_NOTE.sub("", done.messages)).report()
+            self._workspace.write(_CALLS, "")
+            done = self._run(job)
+            if is_heard:
+                done.report()
 
-        if self._settings.steering:
-            Reuse(self._settings, self._workspace).run(job, run)
-        else:
-            run()
+        Reuse(self._settings, self._workspace).run(job, run, is_steered=False)
         # gfortran's columns say little, and without them an entry suits Flang too.
-        text = self._workspace.read(path)
-        return Assembly(text, job.prefix_maps, has_columns=not job.is_fortran)
+        return Assembly(self._workspace.read(path), job.prefix_maps, has_columns=not job.is_fortran)
 
     def _asked_for(self) -> tuple[set[Place], set[Place]]:
         """The places of the FMAs that the source asks for, and those that may have others too."""
-        calls = self._workspace.path(_CALLS)
-        if os.path.exists(calls) and not _MAY_ASK_FOR_AN_FMA.search(self._workspace.read(calls)):
-            return set(), set()
-        # GCC's vectoriser makes FMAs for complex numbers even with contraction off.
-        flags = "-ffp-contract=off", "-fno-tree-loop-vectorize", "-fno-tree-slp-vectorize"
-        plain = self._located(self._job.changed(*flags, dropped=["-ftest-coverage"]))
+        flags = "-fno-tree-loop-vectorize", "-fno-tree-slp-vectorize", "-fdisable-tree-widening_mul"
+        job = self._job.without_contraction().changed(*flags, dropped=["-ftest-coverage"])
+        plain = self._located(job)
         asked = self._places_of(plain, self._isa.FMA)
         # A macro gives one place to all that it holds.
         return asked, asked & self._places_of(plain, self._isa.MULTIPLY)
 
-    def _split(self, assembly: Assembly) -> str:
-        fmas, own_keep = self._fmas(assembly), self._settings.own_keep or KeepList()
-        if not any(self._settings.steering or fma.place in self._keep for fma in fmas):
-            return assembly.text
-        asked, mixed = self._asked_for()
-        contracted = [fma for fma in fmas if fma.place not in asked or fma.place in mixed]
-        self.sites += (fma.place for fma in contracted if fma.place not in own_keep)
-        replacements = [
-            (fma, self._lines_for(fma, mixed)) for fma in contracted if fma.place in self._keep
-        ]
-        return str(self._isa.with_constants(assembly.with_replaced(replacements)))
-
     def _lines_for(self, fma: MachineInstruction, mixed: set[Place]) -> Sequence[str]:
-        where = fma.place.spelled(".")
+        if fma.place == NOWHERE:
+            raise Failure("an FMA has no source line")
+        where = fma.place.spelled(os.curdir)
         if fma.place in mixed:
             raise Failure(f"{where} also has an FMA that the source asks for")
         lines: list[str] | None = self._isa.split(fma.mnemonic, fma.operands)
@@ -158,12 +127,3 @@ class Splitting(Translation):
 
     def _places_of(self, assembly: Assembly, mnemonics: re.Pattern[str]) -> set[Place]:
         return {each.place for each in assembly.instructions if mnemonics.fullmatch(each.mnemonic)}
-
-    def _check_lists(self, assembly: Assembly) -> None:
-        if own_keep := self._settings.own_keep:
-            seen = self._places_of(assembly, self._isa.ARITHMETIC)
-            whole = [os.path.realpath(self._job.source)]
-            self._list_warnings = warning_lines(own_keep.warnings(seen, whole))
-
-    def _write(self, text: str) -> None:
-        write_output(self._job, text, "wb")

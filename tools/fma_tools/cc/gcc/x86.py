@@ -2,11 +2,8 @@
 
 import re
 
-FLAG = "-ffixed-xmm15"
-"""It leaves us a register for the product."""
 FMA = re.compile(r"vfc?n?m(add|sub)\w+")
 MULTIPLY = re.compile(r"vmul[sp][sdh]")
-ARITHMETIC = re.compile(rf"v(mul|add|sub|addsub|div|xor)[sp][sdh]|{FMA.pattern}")
 
 _MNEMONIC = re.compile(r"vf(n?)m(add|sub|addsub|subadd)(132|213|231)([sp][sdh])")
 _OPERANDS = re.compile(r"([^{].*), (%[xyz]mm\d+), ((%[xyz]mm)\d+)(\{.*\})?")
@@ -16,6 +13,16 @@ _ONE = {"d": 0x3FF << 52, "s": 0x7F << 23, "h": 0xF << 10}
 # Multiplying by these changes the signs of even and odd lanes, exactly.
 _SIGNS = {"neg": (1, 1), "addsub": (1, 0), "subadd": (0, 1)}
 _VECTOR_BYTES = 64
+
+
+def flags(version: int) -> list[str]:
+    """Return the options that leave us a register for the product."""
+    return ["-ffixed-xmm15"]
+
+
+def obstacle(text: str) -> str | None:
+    """Say why no FMA of this assembly can be split safely, if that is so."""
+    return "the code uses xmm15" if re.search(r"\b[xyz]mm15\b", text) else None
 
 
 def split(mnemonic: str, operands: str) -> list[str] | None:
@@ -32,7 +39,9 @@ def split(mnemonic: str, operands: str) -> list[str] | None:
         "231": (third, second, first),
     }[order]
     product, is_in_memory = f"{width}15", not re.fullmatch(r"%[xyz]mm\d+", addend)
-    lines = [f"vmul{type_}\t{left}, {right}, {product}"]
+    # A lane that is masked off must raise no exception.
+    zeroing = mask and mask.removesuffix("{z}") + "{z}"
+    lines = [f"vmul{type_}\t{left}, {right}, {product}{zeroing}"]
     if action in ("addsub", "subadd"):
         if mask:
             return None
