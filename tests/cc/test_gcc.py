@@ -1,4 +1,4 @@
-"""`fma-cc` in front of GCC: split FMAs give the bits of -ffp-contract=off."""
+"""`fma-cc` in front of GCC: keep lists, and the FMAs that a hunt splits."""
 
 import os
 import re
@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from fma_tools.keep import HUNT_VARIABLE
+from fma_tools.keep.lists import Place
+from fma_tools.keep.steering import Steering
 from support import PATH, installed, runs_haswell
 
 FMA = re.compile(r"\t(?:vfn?m(?:add|sub)\w+|fn?m(?:add|sub|la|ls|ad|sb))\t")
@@ -43,6 +46,13 @@ def run(*argv, status=0, text=""):
     return done
 
 
+def in_a_hunt(lines, *build):
+    """Run the build as a hunt does that has unfused these lines of a.c."""
+    os.mkdir(folder := os.path.abspath(f"run-{len(os.listdir())}"))
+    Steering(folder).order([Place(os.path.realpath("a.c"), line) for line in lines], "first")
+    return run("env", f"{HUNT_VARIABLE}={folder}", "fma-cc", *build)
+
+
 def loops():
     """Each sum in a vector loop, a scalar one and under a condition; and lanes that alternate."""
     reads = "T a = x[i], b = y[i], c = z[i];"
@@ -53,8 +63,8 @@ def loops():
     header = "void f{}(int n, T *restrict r, T *x, T *y, T *z, T k) {{ for (int i = 0; i < n; {} }}"
     lines = [header.format(*each) for each in enumerate(bodies)]
     names = ", ".join(f"f{number}" for number in range(len(lines)))
-    Path("k").write_text("".join(f"a.c:{line + 1}\n" for line in range(len(lines))))
     Path("a.c").write_text("\n".join([*lines, f"__typeof__(f0) *cases[] = {{{names}}};", MAIN]))
+    return range(1, len(lines) + 1)
 
 
 @pytest.mark.sampled(6)
@@ -72,12 +82,12 @@ def loops():
     ids=str,
 )
 def test_split_fmas_round_twice(compiler, flags):
-    loops()
+    lines = loops()
     build = [installed(compiler), "-O3", "-DN=100", "-fno-trapping-math", *flags.split(), "a.c"]
     assert len(FMA.findall(run(*build, "-S", "-o", "-").stdout)) > 3 * len(SUMS)
-    ours = run("fma-cc", "--keep", "k", *build, "-S", "-o", "-")
+    ours = in_a_hunt(lines, *build, "-S", "-o", "-")
     assert not FMA.search(ours.stdout) and ours.stderr == ""
-    run("fma-cc", "--keep", "k", *build, "-static", "-o", "ours")
+    in_a_hunt(lines, *build, "-static", "-o", "ours")
     if compiler == "gcc":
         runs_haswell()
         if "haswell" not in flags and "avx512_fp16" not in Path("/proc/cpuinfo").read_text():
@@ -110,28 +120,100 @@ def kept(lines, *flags):
 
 @pytest.mark.slow
 def test_an_fma_that_the_source_asks_for_stays():
-    done = kept([3, 5], "-S", "-o", "-")
-    assert done.stdout.count("vfmadd") == 6 and done.stdout.count("vaddsd") == 2
+    Path("a.c").write_text(ASKED.replace("double in_a_macro", "//"))
+    done = in_a_hunt([3, 5], installed("gcc"), *HASWELL, "a.c", "-S", "-o", "-")
+    assert done.stdout.count("vfmadd") == 4 and done.stdout.count("vaddsd") == 2
     assert done.stderr == ""
 
 
+FAILS = """\
+volatile double a = 0.1, b = 10, c = -1;
+__attribute__((noipa)) {} double sum(void) {{ {} return a * b + c; }}
+int main(void) {{ return sum() != 0; }}
+"""
+
+
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
-    ("line", "flag", "reason"),
-    [(6, "-O2", "also has an FMA"), (7, "-march=bdver1", "cannot be split"), (7, "-m32", "x86-64")],
+    ("attribute", "statement", "flag", "reason"),
+    [
+        ("__attribute__((ms_abi))", "", "-O2", "calling convention"),
+        ("", 'asm volatile("vmovaps %xmm15, %xmm15");', "-O2", "uses xmm15"),
+        ("", "", "-masm=intel", "cannot be split"),
+    ],
 )
-def test_what_cannot_be_split_is_compiled_with_contraction_off(line, flag, reason):
-    Path("a.c").write_text(ASKED.replace("#include", "//").replace("__m256d wide", "//"))
-    Path("k").write_text(f"a.c:{line}")
-    build = [installed("gcc"), *HASWELL, flag, "a.c", "-S", "-o", "-", "-msse2", "-mfpmath=sse"]
+def test_a_file_that_cannot_be_split_is_one_site(attribute, statement, flag, reason, monkeypatch):
+    runs_haswell()
+    monkeypatch.setenv("TMPDIR", os.getcwd())
+    Path("a.c").write_text(FAILS.format(attribute, statement))
+    build = f"{installed('gcc')} -O2 -march=haswell {flag} a.c && ./a.out"
+    done = run("fma-bisect", "-o", "k", "sh", "-c", f"fma-cc {build}")
+    assert reason in done.stderr and "\na.c: the whole file\n" in done.stdout
+    assert "\na.c:2:" in Path("k").read_text()
+    run("sh", "-c", f"fma-cc --keep k {build}")
+
+
+SUM = "double f(double a, double b, double c) { return a * b + c; }\n"
+PAIRS = (
+    "void g(double *restrict r, double *x) { r[0] = x[0]*x[2] - x[4]; r[1] = x[1]*x[3] + x[5]; }"
+)
+FORTRAN_SUM = "subroutine f(a, b)\na = a * b + b\nend\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "listed", "flags"),
+    [
+        ("a.c", "#include <h.h>", SUM, "-isystem ."),
+        ("a.c", "", SUM, "-include h.h -save-temps"),
+        ("a.c", '#define NAME "h.h"\n#include NAME', SUM, "-flto -fwhole-program"),
+        ("a.c", '#line 1 "h.h"\n' + SUM, SUM, ""),
+        ("a.c", '#pragma GCC optimize("fp-contract=fast")\n#include "h.h"', SUM, "-Werror"),
+        ("a.c", '#pragma GCC optimize("tree-vectorize")\n#include "h.h"', PAIRS, ""),
+        ("a.f90", 'include "h.h"', FORTRAN_SUM, ""),
+        ("a.f90", '# 1 "h.h"\n' + FORTRAN_SUM, FORTRAN_SUM, "-fpreprocessed"),
+    ],
+    ids=["system", "forced", "LTO", "#line", "pragma", "lanes", "INCLUDE", "preprocessed"],
+)
+def test_a_file_that_includes_a_listed_line_has_no_fma(source, text, listed, flags):
+    Path(source).write_text(text + "\n")
+    Path("h.h").write_text(listed)
+    Path("other.h").write_text(listed)
+    compiler = installed("gcc" if source == "a.c" else "gfortran")
+    build = [compiler, *HASWELL, *flags.split(), source, "-S", "-o", "-"]
+    is_lto = "-flto" in flags
+    Path("k").write_text("other.h:1")
+    assert is_lto or FMA.search(run("fma-cc", "--keep", "k", *build).stdout)
+    Path("k").write_text("h.h:1")
     done = run("fma-cc", "--keep", "k", *build)
-    assert reason in done.stderr and done.stdout == run(*build, "-ffp-contract=off").stdout
+    assert "vmul" in done.stdout and not FMA.search(done.stdout) and (is_lto or not done.stderr)
+
+
+def test_a_listed_file_is_what_gccs_flag_makes():
+    build = [*HASWELL, "a.c", "-S", "-o", "-"]
+    assert kept([7], "-S", "-o", "-").stdout == run("gcc", *build, "-ffp-contract=off").stdout
 
 
 def test_a_file_without_kept_sites_is_gccs_own():
-    kept([], "-c", "-MD", "-o", "a.o")
-    ours = [Path(name).read_bytes() for name in ("a.o", "a.d")]
-    run("gcc", *HASWELL, "-c", "-MD", "-o", "a.o", "a.c")
-    assert ours == [Path(name).read_bytes() for name in ("a.o", "a.d")]
+    Path("a.c").write_text(ASKED)
+    Path("b.c").write_text(SUM)
+    Path("k").write_text("b.c:1")
+    build = [installed("gcc"), *HASWELL, "-g", "-c", "a.c"]
+    run("fma-cc", "--keep", "k", *build)
+    ours = Path("a.o").read_bytes()
+    run(*build)
+    assert ours == Path("a.o").read_bytes()
+
+
+@pytest.mark.parametrize("flags", ["-c -MD", "-c -MMD -MP -MF a.d", "-MM", "-c -Wp,-MD,a.d"])
+def test_make_rebuilds_after_the_list_is_edited(flags):
+    Path("a.c").write_text(SUM)
+    Path(name := "my #1 $list").write_text("")
+    rule = run("fma-cc", "--keep", name, installed("gcc"), *flags.split(), "a.c").stdout
+    Path("Makefile").write_text((rule or Path("a.d").read_text()) + "a.o:\n\ttrue\n")
+    Path("a.o").touch()
+    run("make", "-q", "a.o")
+    os.utime(name, (later := os.path.getmtime("a.o") + 10, later))
+    run("make", "-q", "a.o", status=1)
 
 
 @pytest.mark.slow
@@ -139,10 +221,6 @@ def test_a_list_holds_under_lto():
     done = kept([7], "-flto", "-shared", "-o", "a.so")
     code = run("objdump", "--disassemble=other", "a.so").stdout
     assert "left out of LTO" in done.stderr and "vmulsd" in code and "vfm" not in code
-
-
-def test_a_moved_entry_is_warned_of():
-    assert "k:1:1: warning: this entry matches no" in kept([2], "-c").stderr
 
 
 def test_without_a_list_the_build_is_gccs_own():

@@ -10,7 +10,7 @@ config = globals()["config"]
 config.name = "fma-opt"
 # RUN lines are bash.
 config.test_format = lit.formats.ShTest(execute_external=True, force_execute_external=True)
-config.suffixes = [".mlir", ".ll", ".c", ".cu", ".f90"]
+config.suffixes = [".mlir", ".ll", ".c", ".cpp", ".cu", ".f90"]
 config.excludes = ["after"]
 installed = os.path.dirname(sys.executable)
 served = os.environ.get("FMA_TEST_BIN", installed)  # See support/warm.py.
@@ -20,7 +20,8 @@ config.environment["PATH"] = os.pathsep.join([served, installed, os.environ["PAT
 TOOLS = {
     "llvm": "mlir-opt-22 clang-22 llc-22",
     "flang": "flang-22",
-    "gcc": "gcc",
+    "gcc": "gcc g++ gfortran",
+    "aarch64": "aarch64-linux-gnu-gcc qemu-aarch64",
     "ccache": "ccache",
     "lld": "ld.lld-22",
     "spirv": "mlir-opt-22 mlir-translate-22 spirv-val",

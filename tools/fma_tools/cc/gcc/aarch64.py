@@ -13,6 +13,7 @@ _SIGNS = {
     **dict.fromkeys(("fnmadd", "fnmla", "fnmad"), (True, True)),
 }
 _REGISTER = re.compile(r"([hsdvz])\d+(\.\w+)?")
+_USES_OUR_REGISTER = re.compile(r"(?m)^(?![ \t]*[.#])(?:(?!//).)*\b[bhsdqvz]31\b")
 _HAS_EARLY_ALLOCATOR = 14
 _REACH_OF_TBZ, _LONGEST_SPLIT = 8192, 6
 """Both count instructions."""
@@ -27,7 +28,7 @@ def flags(version: int) -> list[str]:
 
 def obstacle(text: str) -> str | None:
     """Say why no FMA of this assembly can be split safely, if that is so."""
-    if re.search(r"(?m)^\s+[a-z][^\n/]*\b[bhsdqvz]31\b", text):
+    if _USES_OUR_REGISTER.search(text):
         return "the code uses v31"
     if re.search(r"\.(?:byte|2byte|hword)\t\(\.L\d+ - \.Lrtx", text):
         return "a jump table has no room for longer code"

@@ -7,6 +7,7 @@ MULTIPLY = re.compile(r"vmul[sp][sdh]")
 
 _MNEMONIC = re.compile(r"vf(n?)m(add|sub|addsub|subadd)(132|213|231)([sp][sdh])")
 _OPERANDS = re.compile(r"([^{].*), (%[xyz]mm\d+), ((%[xyz]mm)\d+)(\{.*\})?")
+_USES_OUR_REGISTER = re.compile(r"(?m)^(?![ \t]*\.)[^\n#]*\b[xyz]mm15\b")
 _DIRECTIVES = {"d": "quad", "s": "long", "h": "short"}
 _BYTES = {"d": 8, "s": 4, "h": 2}
 _ONE = {"d": 0x3FF << 52, "s": 0x7F << 23, "h": 0xF << 10}
@@ -22,7 +23,7 @@ def flags(version: int) -> list[str]:
 
 def obstacle(text: str) -> str | None:
     """Say why no FMA of this assembly can be split safely, if that is so."""
-    return "the code uses xmm15" if re.search(r"\b[xyz]mm15\b", text) else None
+    return "the code uses xmm15" if _USES_OUR_REGISTER.search(text) else None
 
 
 def split(mnemonic: str, operands: str) -> list[str] | None:
