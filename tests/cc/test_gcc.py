@@ -170,7 +170,7 @@ FORTRAN_SUM = "subroutine f(a, b)\na = a * b + b\nend\n"
         ("a.c", '#pragma GCC optimize("fp-contract=fast")\n#include "h.h"', SUM, "-Werror"),
         ("a.c", '#pragma GCC optimize("tree-vectorize")\n#include "h.h"', PAIRS, ""),
         ("a.f90", 'include "h.h"', FORTRAN_SUM, ""),
-        ("a.f90", '# 1 "h.h"\n' + FORTRAN_SUM, FORTRAN_SUM, "-fpreprocessed"),
+        ("a.f90", '# 1 "h.h"\n' + FORTRAN_SUM, FORTRAN_SUM, "-fpreprocessed -ffree-form"),
     ],
     ids=["system", "forced", "LTO", "#line", "pragma", "lanes", "INCLUDE", "preprocessed"],
 )

@@ -108,6 +108,7 @@ class FmaOptMain(xDSLOptMain):
         self.steering = Steering.from_environment()
         if self.steering:
             self.steering.report(None)  # We were reached, even if the arguments are bad.
+            self.steering.note_outputs([self.destination] if self.destination != STDIO else [])
         self.passes = parse_passes(args.passes)
         self.keep = read_keep_lists(args.keep)
         self.sites: list[Places] = []
