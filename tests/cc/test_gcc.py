@@ -169,8 +169,8 @@ FORTRAN_SUM = "subroutine f(a, b)\na = a * b + b\nend\n"
         ("a.c", '#line 1 "h.h"\n' + SUM, SUM, ""),
         ("a.c", '#pragma GCC optimize("fp-contract=fast")\n#include "h.h"', SUM, "-Werror"),
         ("a.c", '#pragma GCC optimize("tree-vectorize")\n#include "h.h"', PAIRS, ""),
-        ("a.f90", 'include "h.h"', FORTRAN_SUM, ""),
-        ("a.f90", '# 1 "h.h"\n' + FORTRAN_SUM, FORTRAN_SUM, "-fpreprocessed -ffree-form"),
+        ("a.f90", '! See src/*.f90 in C:\\\ninclude "h.h"', FORTRAN_SUM, ""),
+        ("a.f90", '# 1 "a.f90"\n\n# 1 "h.h"\n' + FORTRAN_SUM, FORTRAN_SUM, "-fpreprocessed"),
     ],
     ids=["system", "forced", "LTO", "#line", "pragma", "lanes", "INCLUDE", "preprocessed"],
 )
@@ -186,6 +186,22 @@ def test_a_file_that_includes_a_listed_line_has_no_fma(source, text, listed, fla
     Path("k").write_text("h.h:1")
     done = run("fma-cc", "--keep", "k", *build)
     assert "vmul" in done.stdout and not FMA.search(done.stdout) and (is_lto or not done.stderr)
+
+
+@pytest.mark.slow
+def test_a_precompiled_header_without_its_text(monkeypatch):
+    runs_haswell()
+    monkeypatch.setenv("TMPDIR", os.getcwd())
+    os.mkdir("text")
+    Path("text/h.h").write_text("static " + SUM)
+    Path("a.c").write_text("volatile double a = .1;\nint main(void) { return f(a, 10, -1) != 0; }")
+    gcc = installed("gcc")
+    build = f"$1 {gcc} $2 text/h.h -o h.h.gch && $1 {gcc} $2 -include h.h a.c && ./a.out"
+    done = run("fma-bisect", "-o", "k", "sh", "-c", build, "sh", "fma-cc", "-O2")
+    assert "\ntext/h.h:1:" in done.stdout
+    assert os.path.getmtime("h.h.gch") < os.path.getmtime("text/h.h")
+    run("sh", "-c", build, "sh", "", "-O2 -mfma", status=1)
+    run("sh", "-c", build, "sh", "fma-cc --keep k", "-O2 -mfma")
 
 
 def test_a_listed_file_is_what_gccs_flag_makes():

@@ -33,12 +33,29 @@ class Build(NamedTuple):
         """Return the files that the command leaves behind."""
         jobs = self.listed.jobs
         paths = (job.output or "a.out" * job.argv[0].endswith("collect2") for job in jobs)
-        return [path for path in paths if path and not path.startswith(self.workspace.folder)]
+        return [
+            path
+            for path in (*paths, *self._precompiled_headers())
+            if path and not path.startswith(self.workspace.folder)
+        ]
 
-    def has_files_to_name(self) -> bool:
-        """Whether a job's output has to name the lists or the compiler, for Make or ccache."""
-        has_rule = any(map(self._dependency_file, self.listed.jobs))
-        return self._preprocesses_for_ccache() or (has_rule and bool(self.settings.lists))
+    def changes_other_jobs(self) -> bool:
+        """Whether a job that makes no machine code has to run under our control too.
+
+        Its output may have to name the lists or the compiler, or to suit the flags of a hunt.
+        """
+        if self.settings.steering and self._precompiled_headers():
+            return True
+        has_rule = bool(self.settings.lists) and any(map(self._dependency_file, self.listed.jobs))
+        return has_rule or self._preprocesses_for_ccache()
+
+    def _precompiled_headers(self) -> list[str]:
+        if not self.listed.gcc_target:
+            return []
+        from fma_tools.cc.gcc.jobs import GccJob
+
+        found = (job.precompiled_header for job in self.listed.jobs if isinstance(job, GccJob))
+        return list(filter(None, found))
 
     def _preprocesses_for_ccache(self) -> bool:
         jobs, settings = self.listed.jobs, self.settings

@@ -63,7 +63,7 @@ def for_a_hunt(listed: JobList) -> JobList:
     from fma_tools.cc.gcc.jobs import GccJob
 
     def changed(job: Job) -> Job:
-        if isinstance(job, GccJob) and job.emits_machine_code:
+        if isinstance(job, GccJob) and (job.emits_machine_code or job.precompiled_header):
             return job.for_a_hunt(listed.gcc_target)
         return job
 

@@ -38,16 +38,34 @@ def files_of(job: Job, workspace: Workspace) -> JobFiles | None:
     elif any(word.startswith("-fmodules") for word in job.argv):
         return None  # An import brings in code from files that GCC does not name.
     else:
-        query = job.listing_files(rule, output)
+        query = _with_preprocessor(job, workspace).listing_files(rule, output)
     if workspace.run(query).status:
         return None
     targets, read = first_rule(workspace.read(rule))
+    read = [path for path in read if not path.startswith(workspace.folder)]
     if not job.is_fortran:
         text = workspace.read(output)
         return None if "#pragma GCC pch_preprocess" in text else _with_text(read, [], text)
     sources = (path for path in (job.source, *read) if not path.endswith("mod"))
     text = "\n".join(map(workspace.read, filter(os.path.isfile, sources)))
     return _with_text(read, [path for path in targets if path.endswith("mod")], text)
+
+
+def _with_preprocessor(job: GccJob, workspace: Workspace) -> GccJob:
+    """gfortran names a source's files only if its preprocessor is on.
+
+    That could misread plain Fortran, so it is given a one-line source that includes the real one.
+    """
+    if not job.is_fortran or any(word.startswith("-cpp") for word in job.argv):
+        return job
+    folder = workspace.new_folder()
+    os.symlink(os.path.abspath(job.source), link := os.path.join(folder, "fma-cc-source"))
+    suffix = os.path.splitext(job.source)[1]  # It tells fixed form from free form.
+    outer = workspace.write(link + suffix + ".f" * (not suffix), "      include 'fma-cc-source'\n")
+    program, *options = job.reading_copy(outer).argv
+    added = "-I", os.path.dirname(job.source) or os.curdir, f"-cpp={link}.i"
+    plain = GccJob((program, *added, *options), job.environment)
+    return plain.changed(dropped=("-nocpp", "-fpreprocessed"))
 
 
 def _with_text(read: list[str], modules: list[str], text: str) -> JobFiles:

@@ -45,7 +45,7 @@ def _launch() -> int:
             message = f"no pass can run with {reason}; the compiler decides what to fuse"
             message += ", whatever the keep list says" if settings.own_keep else ""
             show(warning := diagnostic("warning", message) + "\n")
-        elif ours or build.has_files_to_name():
+        elif ours or build.changes_other_jobs():
             show(listed.messages)
             write_database_entries(command, listed, workspace)
             workspace.verbose = listed.verbose

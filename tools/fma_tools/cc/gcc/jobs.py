@@ -58,8 +58,13 @@ class GccJob(Job):
 
     @property
     def emits_machine_code(self) -> bool:
-        is_other = any(re.fullmatch("-E|-fsyntax-only|--output-pch.*", w) for w in self.argv)
+        is_other = self.precompiled_header or "-E" in self.argv or "-fsyntax-only" in self.argv
         return self.is_compiler and not is_other
+
+    @property
+    def precompiled_header(self) -> str | None:
+        """The precompiled header that the job writes."""
+        return self.value("--output-pch", "--output-pch=")
 
     @property
     def is_for_a_later_link(self) -> bool:
@@ -92,10 +97,17 @@ class GccJob(Job):
         # Without LTO, -fwhole-program would hide this file's symbols from the other files.
         return self.changed("-fno-lto", dropped=["-fwhole-program"])
 
+    def with_source_lines(self) -> "GccJob":
+        levels = [word for word in self.argv if re.fullmatch(r"-g(gdb|dwarf(-\d)?)?\d?", word)]
+        added = ["-g1"] if not levels or levels[-1] == "-g0" else []
+        return self.changed(*added, dropped=("-g0", "-gno-column-info"))
+
     def for_a_hunt(self, target: str) -> "GccJob":
         """In a hunt, x86-64 stands in for a CPU that fuses all it can, as arm64 does."""
-        # If our flags do not suit a precompiled header, GCC reads the header's text instead.
-        job = self if self.is_fortran else self.changed("-Wno-invalid-pch")
+        # A precompiled header has to suit the flags of its users. If one from before the hunt
+        # does not, GCC reads the header's text instead.
+        job = self.with_source_lines() if self.precompiled_header else self
+        job = job if self.is_fortran else job.changed("-Wno-invalid-pch")
         if not target.startswith("x86_64") or "-mfma" in job.argv:
             return job
         if any(map(_SAYS_NO_FMA.fullmatch, job.argv)):
@@ -113,12 +125,8 @@ class GccJob(Job):
         words = (word for before, word in pairs if {before, word}.isdisjoint(_OF_DEPENDENCIES))
         job = GccJob(words, self.environment).writing(output)
         job = job.changed("-w", "-MD", rule, dropped=("-P", "-fpch-preprocess"))
-        if not self.is_fortran:
-            return job.changed("-E")
-        # Only the parser sees INCLUDE and USE, and it reports them only if the preprocessor is on.
-        if not any(word.startswith("-cpp") for word in job.argv):
-            job = job.changed(f"-cpp={output}.f90", "-undef", "-C", dropped=["-nocpp"])
-        return job.changed("-fsyntax-only", dropped=["-fpreprocessed"])
+        # Only gfortran's parser sees INCLUDE and USE.
+        return job.changed("-fsyntax-only" if self.is_fortran else "-E")
 
 
 def unescaped(name: str) -> str:

@@ -52,7 +52,11 @@ class Keeping(Translation):
         if mentions(self._name):
             return True
         files = files_of(self._job, self._workspace)
-        return files is None or mentions(*files.read, *files.origins)
+        if files is None:
+            return True
+        # A line marker's path may start here, or at the folder of the generated source.
+        beside = (os.path.join(os.path.dirname(self._name), name) for name in files.origins)
+        return mentions(*files.read, *files.origins, *beside)
 
     def _compile_unfused(self) -> None:
         """A remedy may cost speed, so it stays only if it changes the number of FMAs."""
@@ -77,10 +81,10 @@ class Keeping(Translation):
         done = self._run(job.writing(assembly).changed(f"-fdump-tree-optimized={dump}"))
         return done, workspace.read(assembly), workspace.read(dump)
 
-    def _run(self, job: GccJob) -> JobResult:
+    def _run(self, job: GccJob, *, may_fail: bool = False) -> JobResult:
         """The messages are shown at once only if the job fails."""
         done = self._workspace.run(job)
         done = done._replace(messages=_NOTE_ON_OUR_OPTION.sub("", done.messages))
-        if done.status:
+        if done.status and not may_fail:
             done.report()
         return done

@@ -46,12 +46,12 @@ class Splitting(Keeping):
         job, whole = self._job, whole_file(self._job.source)
         is_kept = self._settings.steering.keeps_whole(job.source)
         by_files = self._settings.choice == "files"
+        obstacle: Failure | None = None
         try:
             assembly = self._located(job, is_heard=not (is_kept or by_files))
             splits = self._splits(assembly)
         except Failure as reason:
-            message = f"{self._name}: {reason}, so the whole file counts as one site"
-            self._warn(diagnostic("note", message) + "\n")
+            obstacle = reason
             self.sites.append(whole)
         else:
             if not (is_kept or by_files):
@@ -66,6 +66,9 @@ class Splitting(Keeping):
             self._run(job.changed("-ffp-contract=off")).report()
         else:
             self._compile_unfused()
+        if obstacle:  # A source that has an error gets only GCC's message.
+            message = f"{self._name}: {obstacle}, so the whole file counts as one site"
+            self._warn(diagnostic("note", message) + "\n")
 
     def _splits(self, assembly: Assembly) -> list[tuple[MachineInstruction, Sequence[str]]]:
         """Note the sites, and return the instructions that can take the place of each FMA."""
@@ -90,14 +93,13 @@ class Splitting(Keeping):
         added = [*self._isa.flags(self._version), "-fdisable-rtl-combine"]
         added += ["-fno-late-combine-instructions"] * (self._version >= _HAS_LATE_COMBINER)
         added.append(f"-fdump-tree-cfg={self._workspace.path(_CALLS)}")
-        levels = [word for word in job.argv if re.fullmatch(r"-g(gdb|dwarf(-\d)?)?\d?", word)]
-        added += ["-g1"] if not levels or levels[-1] == "-g0" else []
-        job = job.without_lto().changed(*added, dropped=("-g0", "-gno-column-info"))
+        job = job.without_lto().with_source_lines().changed(*added)
         job = job.writing(path := self._workspace.path("ours.s"))
 
         def run() -> None:
             self._workspace.write(_CALLS, "")
-            done = self._run(job)
+            if (done := self._run(job, may_fail=True)).status:
+                raise Failure("it does not compile with the flags for splitting")
             if is_heard:
                 done.report()
 
