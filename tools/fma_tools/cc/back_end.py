@@ -15,6 +15,7 @@ _WITHOUT_CONTRACT = {"contract": "", "fast": " reassoc nnan ninf nsz arcp afn"}
 # Older LLVMs, such as 19, fuse at will in a function that -ffast-math has marked so.
 _FUSING_ATTRIBUTE = ('"unsafe-fp-math"="true"', '"unsafe-fp-math"="false"')
 _FMULADD = re.compile(r"@llvm\.fmuladd\.\w++\((?:<[^>]++>|\w++) ")  # Not a declaration.
+_CONSTRAINED = re.compile(r"@llvm\.experimental\.constrained\.(fmuladd|fadd|fsub)\.")
 _TRIPLE = re.compile(r'\ntarget triple = "([^"]*)"')
 _SETTING = re.compile(r'"target-(cpu|features)"="([^"]*)"')
 _ATOMIC = re.compile(r"\b(?:atomic|atomicrmw|cmpxchg|fence) ")
@@ -25,6 +26,16 @@ def permits_fusion(ir: str) -> bool:
     """Whether it may have a site that a pass is allowed to fuse."""
     has_both = "fmul " in ir and any(word in ir for word in SUM_WORDS)
     return bool(_FMULADD.search(ir) or (has_both and _PERMISSION.search(ir)))
+
+
+def is_strict(ir: str) -> bool:
+    """Whether it has sums as constrained intrinsics, which no pass reads."""
+    return bool(_CONSTRAINED.search(ir))
+
+
+def leaves_a_choice(ir: str) -> bool:
+    """Whether a back end may fuse anything in it, once the optimiser has brought ops together."""
+    return bool(_FMULADD.search(ir)) or "constrained.fmuladd" in ir or has_permission(ir)
 
 
 def has_permission(ir: str) -> bool:

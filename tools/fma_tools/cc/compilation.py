@@ -102,6 +102,7 @@ class _Compilation:
         self._warnings = [f"{task.name}: warning: {text}\n" for _, text in self.document.warnings]
         self.document.warnings.clear()
         self._sites, self._list_warnings, self._has_marks = [], [], False
+        self._unmatched: list[Entry] = []
         if task.keep or task.choice or task.fir:
             places = Places(self.document, task.prefix_maps, in_source_only=True)
             keep, own_keep = task.keep or KeepList(), task.own_keep or KeepList()
@@ -109,7 +110,8 @@ class _Compilation:
                 self._sites = places.to_hunt(own_keep, by_flags=True)
             if keep.everything:  # Just what a list of all the sites would keep.
                 keep = KeepList([*keep.entries, Entry(tuple(self._sites), Position(task.name))])
-            self._has_marks = places.mark(keep)
+            self._has_marks = places.mark(keep, set(task.suspects))
+            self._unmatched = own_keep.unmatched(places.seen())
             self._has_marks |= places.mark_statements(statements_with_rounded_products(task.fir))
             self._list_warnings = warning_lines(unmatched(own_keep, [places]))
 
@@ -137,7 +139,7 @@ class _Compilation:
 
     def answer(self, ir: str, remarks: str = "") -> Answer:
         warnings = self._warnings + self.document.take_warnings().splitlines(keepends=True)
-        return Answer(ir, warnings, remarks, self._sites, self._list_warnings)
+        return Answer(ir, warnings, remarks, self._sites, self._list_warnings, self._unmatched)
 
     def _is_the_compilers_choice(self, function: Function) -> bool:
         """Whether all that we did is to fuse each `fmuladd`, as the back end would by itself."""

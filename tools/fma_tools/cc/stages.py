@@ -2,24 +2,30 @@
 
 import os
 import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from fma_tools.cc import back_end
-from fma_tools.cc.jobs import Job
-from fma_tools.cc.messages import show
+from fma_tools.cc.jobs import Job, obstacle
+from fma_tools.cc.messages import say, show
 from fma_tools.cc.outcomes import Failure
 from fma_tools.cc.preamble import with_folding_as_written, with_preamble, without_preamble
 from fma_tools.cc.settings import Settings
 from fma_tools.cc.tasks import Answer, Task
 from fma_tools.cc.translation import Translation
 from fma_tools.cc.whole import compile_whole
-from fma_tools.cc.workspace import JobResult, Workspace
+from fma_tools.cc.workspace import JobFailed, JobResult, Workspace
 from fma_tools.ir.llvm_ir.use_lists import without_shared_use_lists
+
+if TYPE_CHECKING:
+    from fma_tools.keep.lists import Entry
 
 # LLVM prints these, but cannot read them: the order of the uses of inline assembly, and
 # ThinLTO's summary, which the second half makes anew.
 _UNREADABLE = re.compile(r'\n(?: *uselistorder [^"\n]* asm |\^\d)[^\n]*')
 _SKIPPED_PASS = re.compile(r"^BISECT: .*\n", re.MULTILINE)
 _PAIR = " = fmul <2 x "
+_SOURCE_NAME = re.compile(r'^source_filename = "(.*)"', re.MULTILINE)
 _RECORD = "record.yaml"
 _COMPLAINT = re.compile("warning: |error: ")
 
@@ -39,9 +45,15 @@ class Stages(Translation):
         self._version = version
         self._messages = ""
         self._has_seen_sites = False
+        self._is_listed = False
+        """Whether an entry of the user's lists could mean a line of this source's code."""
+        self._suspects: Sequence[Entry] = ()
 
     def _compile(self) -> None:
         job, settings = self._job, self._settings
+        if reason := obstacle(job):
+            self._compile_without_passes(reason)
+            return
         is_quiet = settings.only_fuses and not (
             settings.keep or settings.steering or settings.remarks
         )
@@ -115,22 +127,52 @@ class Stages(Translation):
 
     def _opt_out(self) -> Job | None:
         """Split kept sites before the optimiser folds them. If so, return the rest of the job."""
-        ir = self._ir_of(self._job, "unoptimised.ll", optimise=False)
-        if self._may_keep_a_site(ir) and (edited := self._ask("opt_out", ir).ir) != ir:
+        ir, has_listed_macro = self._survey()
+        if has_listed_macro:
+            raise Failure("a listed line defines a macro, which may be used anywhere")
+        if self._is_listed and back_end.is_strict(ir):
+            raise Failure("no pass can run with strict floating point, as under -frounding-math")
+        may_keep_a_site = self._is_listed or self._settings.steering
+        if may_keep_a_site and (edited := self._ask("opt_out", ir).ir) != ir:
             return self._job.reading_ir(self._workspace.write("opted_out.ll", edited))
         self._messages = ""  # Only a job that starts from the source gives the compiler's own code.
         return None
 
-    def _may_keep_a_site(self, ir: str) -> bool:
+    def _survey(self) -> tuple[str, bool]:
+        """Note whether the source is listed. Return its IR, and whether it sees a listed macro."""
+        headers, keep = self._workspace.write("headers", ""), self._settings.own_keep
+        ir = self._ir_of(self._job.listing_headers(headers), "unoptimised.ll", optimise=False)
+        if not keep:
+            return ir, False
         from fma_tools.ir.llvm_ir.debug_info import DebugInfo  # Most builds have no list.
         from fma_tools.keep.finding import SourceFinder
 
-        if self._settings.steering or not self._settings.keep:
-            return True
         debug_info = DebugInfo(ir)
         finder = SourceFinder((debug_info.directory, ""), self._job.prefix_maps)
-        paths = map(finder.path, (debug_info.main_file, *debug_info.files()))
-        return self._settings.keep.mentions(paths)
+        names = (debug_info.main_file, *debug_info.files(), *_SOURCE_NAME.findall(ir))
+        files = {os.path.realpath(self._job.source), *map(finder.path, filter(None, names))}
+        read = files.union(map(os.path.realpath, self._workspace.read(headers).splitlines()))
+        has_listed_macro = not read.isdisjoint(keep.files_with_listed_macros())
+        self._is_listed = has_listed_macro or keep.mentions(files)
+        return ir, has_listed_macro
+
+    def _compile_without_passes(self, reason: str) -> None:
+        self._survey()
+        if self._is_listed:
+            self._check_fallback(f"no pass can run with {reason}")
+        # Bitcode from an earlier job has no lines. Its own flags still permit what may be fused.
+        is_off = self._is_listed or self._job.value("-x") == "ir"
+        self._workspace.run(self._job.without_contraction() if is_off else self._job).report()
+
+    def _check_fallback(self, reason: str) -> None:
+        if not self._is_listed:
+            return
+        self._messages = ""
+        ir = self._ir_of(self._job.without_contraction(), "unfused.ll", optimise=False)
+        if back_end.leaves_a_choice(ir):
+            cause = "a pragma, a flag or its bitcode permits fusion even under -ffp-contract=off"
+            say("error", f"{self._name}: the keep list cannot hold: {reason}, and {cause}")
+            raise JobFailed(1)
 
     def _may_fuse(self, ir: str) -> bool:
         # A link may inline a function into one for another CPU, and a hunt ignores the CPU.
@@ -185,6 +227,7 @@ class Stages(Translation):
             choice=settings.choice,
             is_vectorised=not self._job.is_for_a_later_link,
             fir=fir,
+            suspects=self._suspects,
             may_start_over=may_start_over,
             record=self._workspace.read(self._workspace.path(_RECORD)) if step == "decide" else "",
         )
@@ -195,7 +238,7 @@ class Stages(Translation):
             raise _StartOver(answer)
         earlier = self._list_warnings if self._has_seen_sites else answer.list_warnings
         self._list_warnings = [line for line in earlier if line in answer.list_warnings]
-        self._has_seen_sites = True
+        self._has_seen_sites, self._suspects = True, answer.unmatched
         self.sites += answer.sites
         self._warn(*answer.warnings)
         return answer

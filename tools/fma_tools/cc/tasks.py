@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from fma_tools.keep.lists import KeepList, Place
+    from fma_tools.keep.lists import Entry, KeepList, Place
     from fma_tools.keep.steering import Choice
 
 
@@ -26,6 +26,8 @@ class Task(NamedTuple):
     """For Fortran, the source as Flang's own IR."""
     record: str = ""
     """What the optimiser says that it inlined and hoisted."""
+    suspects: "Sequence[Entry]" = ()
+    """The entries that matched nothing before the optimiser."""
     unoptimised: str | None = None
     """The IR before the optimiser, once an answer has asked for it."""
     may_start_over: bool = False
@@ -42,6 +44,8 @@ class Answer(NamedTuple):
     """In a hunt, those that may fuse."""
     list_warnings: list[str]
     """Those about the user's lists, as far as this IR shows."""
+    unmatched: "Sequence[Entry]" = ()
+    """The entries that match nothing in this IR."""
     needs_unoptimised: bool = False
     """If so, nothing is decided yet."""
     starts_over: bool = False

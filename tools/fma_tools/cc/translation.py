@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Translation:
-    """One job. Whatever we cannot do, the build goes on, with contraction off."""
+    """One job. Whatever we cannot do, the file is compiled with contraction off."""
 
     def __init__(self, job: Job, settings: Settings, workspace: Workspace) -> None:
         self._job = workspace.with_source_kept(job)
@@ -33,6 +33,7 @@ class Translation:
         try:
             self._compile()
         except Failure as reason:
+            self._check_fallback(str(reason))
             message = f"{self._name}: {reason}; it is compiled with contraction off"
             self._warn(diagnostic("warning", message) + "\n")
             self._workspace.run(self._job.without_contraction()).report()
@@ -40,6 +41,9 @@ class Translation:
 
     def _compile(self) -> None:
         raise NotImplementedError
+
+    def _check_fallback(self, reason: str) -> None:
+        """Stop the build if a listed site could be fused even with contraction off."""
 
     def _warn(self, *lines: str) -> None:
         show("".join(line for line in dict.fromkeys(lines) if line not in self.warnings))

@@ -73,9 +73,9 @@ def _mark(document: MlirDocument, keep: KeepList, steering: Steering | None) -> 
     if not keep and not steering:
         return
     places = Places(document, in_source_only=True)
-    places.mark(steering.added_to(keep) if steering else keep)
+    places.mark(steering.added_to(keep) if steering else keep, is_part=True)
     if steering:
         steering.report(document.source.name, places.to_hunt(keep, by_flags=False))
     # A list may serve several functions of one file, so an entry may match nothing.
-    for position, message in keep.warnings():
+    for position, message in keep.warnings(places.seen()):
         warnings.warn(f"{position}: {message}", stacklevel=1)

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from fma_tools.keep.anchors import Anchor, anchor_of, doubt_in_header, followed, source_file
+from fma_tools.keep.anchors import Anchor, anchor_of, candidates, source_file
 from fma_tools.keep.lists import Entry, KeepList, Place, relative_path
+from fma_tools.keep.statements import Statement
 from fma_tools.text.encoding import decode, encode
 from fma_tools.text.files import STDIO, read_bytes, write_bytes
 from fma_tools.text.printable import printable
@@ -24,6 +25,8 @@ _ANCHOR = re.compile(rf"#\s*text:\s*({_STRING})(?:\s+({_NUMBER}) of ({_NUMBER}))
 # What is left of a slip such as `a.c:3:4:5`, `a.c:0:4` or `a.c :3`, which is no path.
 _BAD_END = re.compile(r"(?:\s|:\s*+[-+]?\d*+)\Z")
 _MAX_PATH_BYTES = 4096
+_EDITED = "the line that this entry records was edited or removed; its whole file stays unfused"
+_AMBIGUOUS = "the line that this entry records now stands {} times in its file; all stay unfused"
 _HINTS = {
     r"\\": "write `/` between folders",
     r":\d+[\s,;]": "write one entry on each line",
@@ -47,7 +50,8 @@ def _folder_of(list_path: str) -> str:
 
 def _entries_of(source: Source) -> Iterator[Entry]:
     folder = _folder_of(source.name)
-    for line in re.finditer(r"\S.*", source.text):
+    # Lists that were joined have a byte order mark where each began.
+    for line in re.finditer(r"[^\s\ufeff].*", source.text):
         if line[0].startswith("#"):
             continue
         if (parsed := _parse(line[0])) is None:
@@ -57,17 +61,26 @@ def _entries_of(source: Source) -> Iterator[Entry]:
 
 
 def _entry(written: Place, anchor: Anchor | None, folder: str, position: Position) -> Entry:
-    site = written._replace(path=os.path.realpath(os.path.join(folder, written.path)))
-    sites, doubt, fault = [site], "", ""
-    if not os.path.isfile(site.path):
+    path = os.path.realpath(os.path.join(folder, written.path))
+    file, numbers = source_file(path), [(written.line, written.column)]
+    entry = Entry((), position, text=anchor.text if anchor else "")
+    if file is None:
         hint = next(hint for sign, hint in _HINTS.items() if re.search(sign, written.path))
-        doubt = f"there is no file '{printable(site.path)}'; {hint}"
-    elif anchor and (file := source_file(site.path)):
-        sites, fault = followed(site, anchor, file)
-    else:
-        doubt = doubt_in_header(site)
-    as_written = [each._replace(path=os.path.normpath(written.path)) for each in sites]
-    return Entry((*sites, *as_written), position, doubt, fault)
+        name = re.split(r"[/\\]", written.path)[-1]
+        entry = entry._replace(doubt=f"there is no file '{printable(path)}'; {hint}", name=name)
+    elif anchor:
+        found = candidates(anchor, written.column, file)
+        numbers = found or numbers
+        if len(found) < anchor.copies:
+            entry = entry._replace(fault=_EDITED, is_lost=True)
+        elif len(found) > anchor.copies:
+            entry = entry._replace(fault=_AMBIGUOUS.format(len(found)))
+    paths = path, os.path.normpath(written.path)
+    sites = tuple(Place(each, *at) for each in paths for at in numbers)
+    statements = (
+        file.statement(line) if file else Statement(range(line, line + 1)) for _, line, _ in sites
+    )
+    return entry._replace(sites=sites, statements=tuple(statements))
 
 
 def _parse(line: str) -> tuple[Place, Anchor | None] | None:
@@ -100,7 +113,7 @@ def entry_for(site: Place, folder: str) -> str:
 
 
 def _text_of(site: Place) -> str:
-    if (anchor := anchor_of(site)) is None:
+    if (anchor := anchor_of(site.path, site.line)) is None:
         return ""
     which = f" {anchor.copy} of {anchor.copies}" if anchor.copies > 1 else ""
     return f"  # text: {json.dumps(anchor.text)}{which}"
@@ -115,7 +128,11 @@ def add_to_list(path: str, sites: Iterable[Place]) -> None:
     data, keep = existing_list(path)
     newline = "\r\n" if b"\r\n" in data else "\n"
     folder = _folder_of(path)
-    lines = [entry_for(site, folder) + _text_of(site) for site in sites if site not in keep]
+    # A site that is held only for safety's sake still needs an entry of its own.
+    named = KeepList(
+        [Entry(each.sites, each.position) for each in keep.entries if not each.is_lost]
+    )
+    lines = [entry_for(site, folder) + _text_of(site) for site in sites if site not in named]
     if not data:
         lines.insert(0, "# These sites stay unfused under --keep.")
     elif lines and not data.endswith(b"\n"):

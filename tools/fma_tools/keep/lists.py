@@ -1,13 +1,15 @@
 """Keep lists: the places in the source that are to stay unfused."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from fma_tools.keep.anchors import source_file
+from fma_tools.keep.statements import Statement
 from fma_tools.text.source import Position
 
-_UNMATCHED = "this entry matches no multiply, add or divide; has its line moved?"
+_UNMATCHED = "this entry matches no multiply, add or divide; its whole file stays unfused"
 
 
 class Place(NamedTuple):
@@ -47,6 +49,27 @@ class Entry(NamedTuple):
     """A warning that is due unless it matches a site."""
     fault: str = ""
     """A warning that is due in any case."""
+    statements: tuple[Statement, ...] = ()
+    """The statement of each site. An entry of a hunt has none, and holds only its sites."""
+    is_lost: bool = False
+    """Whether its line was edited, and so may be anywhere."""
+    text: str = ""
+    """The text of its line, if it records that."""
+    name: str = ""
+    """The name of its file without the folders, if that file does not exist."""
+
+    def could_mean(self, path: str) -> bool:
+        """Whether its line may be in that file, to which it may have been moved."""
+        if any(site.path == path for site in self.sites) or self.name == os.path.basename(path):
+            return bool(path)
+        file = source_file(path) if self.text and (self.is_lost or self.name) else None
+        return bool(file and file.numbers_of(self.text))
+
+    def lines(self, unless: Collection[Place] = ()) -> Iterator[Place]:
+        """Each line of the statements of its sites, but for the sites in `unless`."""
+        for site, statement in zip(self.sites, self.statements, strict=False):
+            if site not in unless:
+                yield from (Place(site.path, line) for line in statement.lines)
 
 
 class KeepList:
@@ -54,33 +77,71 @@ class KeepList:
 
     def __init__(self, entries: Sequence[Entry] = (), everything: bool = False) -> None:
         self.entries, self.everything = entries, everything
+        self._is_held: dict[str, bool] = {}
 
     def __bool__(self) -> bool:
         return self.everything or bool(self.entries)
 
     @cached_property
     def _columns(self) -> dict[tuple[str, int], set[int]]:
-        return _by_line(site for entry in self.entries for site in entry.sites)
+        places: list[Place] = []
+        for entry in self.entries:
+            places += *entry.sites, *entry.lines({site for site in entry.sites if site.column})
+        return _by_line(places)
 
     def __contains__(self, site: Place) -> bool:
-        return self.everything or _overlaps(site, self._columns)
+        """Whether it is held whatever the input. `marking.py` holds more, where an entry misses."""
+        return self.everything or _overlaps(site, self._columns) or self.holds_file(site.path)
+
+    @cached_property
+    def _strays(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.is_lost or entry.name]
+
+    def holds_file(self, path: str) -> bool:
+        """Whether a line that was edited may be in that file."""
+        if path not in self._is_held:
+            self._is_held[path] = any(e.is_lost and e.could_mean(path) for e in self._strays)
+        return self._is_held[path]
 
     def mentions(self, paths: Iterable[str]) -> bool:
-        return not {path for path, _ in self._columns}.isdisjoint(paths)
+        """Whether an entry could mean a line in one of these files."""
+        files = set(paths)
+        if not files.isdisjoint(site.path for entry in self.entries for site in entry.sites):
+            return True
+        return any(entry.could_mean(path) for entry in self._strays for path in files)
+
+    def files_with_listed_macros(self) -> set[str]:
+        pairs = (zip(entry.sites, entry.statements, strict=False) for entry in self.entries)
+        return {site.path for each in pairs for site, statement in each if statement.is_macro}
+
+    def unmatched(self, seen: Iterable[Place]) -> list[Entry]:
+        """The entries of users' lists whose statements have none of these places."""
+        lines = {Place(path, line) for path, line, _ in seen}
+        return [e for e in self.entries if e.statements and lines.isdisjoint(e.lines())]
 
     def warnings(
         self, seen: Iterable[Place] = (), whole_files: Collection[str] = ()
     ) -> list[tuple[Position, str]]:
         """`seen` holds all the sites of `whole_files`, and perhaps some of other files."""
-        columns, found = _by_line(seen), []
+        places = set(seen)
+        unmatched, files = set(self.unmatched(places)), {place.path for place in places}
+        found = []
         for entry in self.entries:
             message = entry.fault
-            if not message and not any(_overlaps(site, columns) for site in entry.sites):
-                is_due = any(site.path in whole_files for site in entry.sites)
+            if not message and entry in unmatched:
+                paths = {site.path for site in entry.sites}
+                is_due = not paths.isdisjoint(whole_files) or (
+                    points_to_no_arithmetic(entry) and not paths.isdisjoint(files)
+                )
                 message = _UNMATCHED if is_due else entry.doubt
             if message:
                 found.append((entry.position, message))
         return found
+
+
+def points_to_no_arithmetic(entry: Entry) -> bool:
+    """Only this shows that an entry misses in a header, of which a file uses only a part."""
+    return not all(each.has_arithmetic and not each.is_macro for each in entry.statements)
 
 
 def warning_lines(warnings: Iterable[tuple[Position, str]]) -> list[str]:
