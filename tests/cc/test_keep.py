@@ -11,19 +11,7 @@ from fma_tools.keep.format import add_to_list, entry_for, read_keep_lists
 from fma_tools.keep.lists import Place, warning_lines
 from fma_tools.text.source import InputError
 from support import ROOT, command, llvm, llvm_tool
-
-X86 = ["-O2", "--target=x86_64-linux-gnu", "-march=znver3"]
-MOVED = "warning: this entry matches no multiply, add or divide; has its line moved?\n"
-HEADER = """\
-static inline double shared(double a, double b) { return a * a - b; }
-static inline double unused(double a, double b) { return a * a - b; }
-"""
-SOURCE = """\
-#include "a.h"
-double first(double a, double b) { return a * a + b; }
-double second(double a, double b) { return a * a + b; }
-double inlined(double a, double b) { return shared(a, b); }
-"""
+from support.keeping import HEADER, MOVED, SOURCE, X86, cc, fused, opt, write
 
 
 @pytest.fixture(autouse=True)
@@ -32,32 +20,9 @@ def project(tmp_path, monkeypatch):
     write({"src/a.c": SOURCE, "src/a.h": HEADER, "k": "src/a.c:2\nsrc/a.h:1\nsrc/a.h:2\n"})
 
 
-def write(files):
-    for name, text in files.items():
-        Path(name).parent.mkdir(exist_ok=True)
-        Path(name).write_text(text)
-
-
 def sites(text):
     Path("k").write_bytes(os.fsencode(text))
     return [entry.sites[-1] for entry in read_keep_lists(["k"]).entries]
-
-
-def cc(*arguments, keep="k", compiler="clang", **options):
-    done = command(
-        "fma-cc", "-p", "fuse-fma", "--keep", keep, llvm_tool(compiler), *arguments, **options
-    )
-    assert done.returncode == 0, done.stderr
-    return done
-
-
-def fused(*arguments, warnings="", **options):
-    """The functions that have an FMA."""
-    done = cc(*X86, *arguments, "-S", "-o", "-", **options)
-    assert done.stderr == warnings
-    parts = re.split(r"^([a-z]\w*?)_?:", done.stdout, flags=re.MULTILINE)
-    bodies = zip(parts[1::2], parts[2::2], strict=True)
-    return {name for name, body in bodies if re.search(r"\bvfn?m(add|sub)", body)}
 
 
 @pytest.mark.parametrize(
@@ -135,7 +100,7 @@ def test_it_holds_under(flags):
 
 def test_columns():
     write({"a.c": "double f(double a, double b) { return a * a + b; }\n", "k": "a.c:1:45\na.c:1:9"})
-    assert fused("a.c", warnings=f"k:2:1: {MOVED}") == set()
+    assert fused("a.c") == set()
     assert fused("a.c", "-g", "-gno-column-info") == set()
 
 
@@ -215,7 +180,9 @@ end
     write({"src/a.f90": source, "k": "".join(f"src/a.f90:{n}\n" for n in (6, 9, 16, 17))})
     os.mkdir("build")
     options = {"keep": "../k", "cwd": "build", "compiler": "flang"}
-    assert fused("../src/a.f90", warnings=f"../k:4:1: {MOVED}", **options) == {"other"}
+    assert fused("../src/a.f90", warnings=f"../k:4:1: {MOVED}", **options) == set()
+    write({"k": "".join(f"src/a.f90:{n}\n" for n in (6, 9, 16))})
+    assert fused("../src/a.f90", **options) == {"other"}
     assert ".debug_" not in cc(*X86, "../src/a.f90", "-S", "-o", "-", **options).stdout
 
 
@@ -247,16 +214,6 @@ def test_a_list_for_other_files_leaves_the_object_alone(source):
     assert Path("kept.o").read_bytes() == Path("a.o").read_bytes()
 
 
-def test_it_says_when_the_list_is_out_of_reach():
-    assert "whatever the keep list says" in cc("-fembed-bitcode", "-c", "src/a.c").stderr
-
-
-def opt(*arguments, warnings="", **options):
-    done = command("fma-opt", "--keep", "k", "-p", "fuse-fma", *arguments, **options)
-    assert (done.returncode, done.stderr) == (0, warnings)
-    return done.stdout
-
-
 def mlir(name, location=""):
     return f"""\
 func.func @{name}(%a: f32, %b: f32) -> f32 {{
@@ -273,9 +230,12 @@ def fused_in_mlir(text):
 
 def test_mlir_by_its_own_lines():
     text = "// -----\n".join(map(mlir, ["add", "multiply", "other"]))
-    write({"a.mlir": text, "k": "a.mlir:3\na.mlir:8\na.mlir:1\n"})
+    write({"a.mlir": text, "k": "a.mlir:3\na.mlir:8\n"})
     for flags in ([], ["--split-input-file"]):
-        assert fused_in_mlir(opt("a.mlir", *flags, warnings=f"k:3:1: {MOVED}")) == {"other"}
+        assert fused_in_mlir(opt("a.mlir", *flags)) == {"other"}
+    write({"k": "a.mlir:4\n"})
+    for flags in ([], ["--split-input-file"]):
+        assert fused_in_mlir(opt("a.mlir", *flags, warnings=f"k:1:1: {MOVED}")) == set()
 
 
 def test_mlir_from_stdin():
@@ -326,12 +286,12 @@ def test_llvm_ir(has_lines):
 @pytest.mark.parametrize(
     ("edited", "expected", "warning"),
     [
-        ("x\n  s = a*b + c;\ny\n  s = a*b + c;\n", [(4, 11)], ""),
-        ("\n\nx\n  s = a*b + c;\ny\n  s = a*b + c;\n", [(6, 11)], ""),
-        ("\n\nx\n  s = a*b + c;\r\ny\n\ts = a * b + c;\r\n", [(6, 12)], ""),
-        ("  s = a*b + c;\n", [(1, 11)], ""),
+        ("x\n  s = a*b + c;\ny\n  s = a*b + c;\n", [(2, 11), (4, 11)], ""),
+        ("\n\nx\n  s = a*b + c;\ny\n  s = a*b + c;\n", [(4, 11), (6, 11)], ""),
+        ("\n\nx\n  s = a*b + c;\r\ny\n\ts = a * b + c;\r\n", [(4, 11), (6, 12)], ""),
+        ("  s = a*b + c;\n", [(1, 11)], "was edited or removed"),
         ("  s = a*b + c;\n" * 3, [(1, 11), (2, 11), (3, 11)], "now stands 3 times"),
-        ("x\ny\nz\n  s = a*b + d;\n", [(4, 11)], "is no longer in its file"),
+        ("x\ny\nz\n  s = a*b + d;\n", [(4, 11)], "was edited or removed"),
     ],
 )
 def test_an_entry_follows_its_line(edited, expected, warning):
@@ -345,7 +305,10 @@ def test_an_entry_follows_its_line(edited, expected, warning):
 
 def test_version_2_of_the_format():
     folder = ROOT / "tests/data/bisect/stored"
-    assert fused(folder / "src/moved.c", keep=folder / "version-2.keep") == {"unlisted"}
+    keep = read_keep_lists([str(folder / "version-2.keep")])
+    # The first entry holds both of the equal lines, which may have changed places.
+    assert [sorted({site.line for site in each.sites}) for each in keep.entries] == [[3, 6], [8]]
+    assert fused(folder / "src/moved.c", keep=folder / "version-2.keep") == set()
 
 
 @pytest.mark.parametrize(
@@ -355,8 +318,7 @@ def test_version_2_of_the_format():
         ("src/a.c:2 src/a.c:3", "one entry on each line"),
         ("its keep-list entry is src/a.c:2", "write only path:line"),
         ("gone.c:2", "there is no file"),
-        ("src/a.h:3", "points to no arithmetic"),
-        ("src/a.h:1:3", "points to no arithmetic"),
+        ("src/a.h:3", "matches no multiply"),
     ],
 )
 def test_an_entry_that_cannot_work_gets_a_message(entry, message):

@@ -104,14 +104,16 @@ class _Compilation:
         self._sites, self._list_warnings, self._has_marks = [], [], False
         self._unmatched: list[Entry] = []
         if task.keep or task.choice or task.fir:
-            places = Places(self.document, task.prefix_maps, in_source_only=True)
+            places = Places(
+                self.document, task.prefix_maps, in_source_only=True, suspects=task.suspects
+            )
             keep, own_keep = task.keep or KeepList(), task.own_keep or KeepList()
             if task.choice:
                 self._sites = places.to_hunt(own_keep, by_flags=True)
             if keep.everything:  # Just what a list of all the sites would keep.
                 keep = KeepList([*keep.entries, Entry(tuple(self._sites), Position(task.name))])
-            self._has_marks = places.mark(keep, set(task.suspects))
-            self._unmatched = own_keep.unmatched(places.seen())
+            self._has_marks = places.mark(keep)
+            self._unmatched = list(places.misses(own_keep))
             self._has_marks |= places.mark_statements(statements_with_rounded_products(task.fir))
             self._list_warnings = warning_lines(unmatched(own_keep, [places]))
 

@@ -45,7 +45,7 @@ class Answer(NamedTuple):
     list_warnings: list[str]
     """Those about the user's lists, as far as this IR shows."""
     unmatched: "Sequence[Entry]" = ()
-    """The entries that match nothing in this IR."""
+    """The entries that are meant for this IR, and match nothing in it."""
     needs_unoptimised: bool = False
     """If so, nothing is decided yet."""
     starts_over: bool = False

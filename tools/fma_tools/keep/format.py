@@ -25,7 +25,7 @@ _ANCHOR = re.compile(rf"#\s*text:\s*({_STRING})(?:\s+({_NUMBER}) of ({_NUMBER}))
 # What is left of a slip such as `a.c:3:4:5`, `a.c:0:4` or `a.c :3`, which is no path.
 _BAD_END = re.compile(r"(?:\s|:\s*+[-+]?\d*+)\Z")
 _MAX_PATH_BYTES = 4096
-_EDITED = "the line that this entry records was edited or removed; its whole file stays unfused"
+_EDITED = "the line that this entry records was edited or removed, so its file stays unfused"
 _AMBIGUOUS = "the line that this entry records now stands {} times in its file; all stay unfused"
 _HINTS = {
     r"\\": "write `/` between folders",

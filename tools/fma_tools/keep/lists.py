@@ -9,7 +9,7 @@ from fma_tools.keep.anchors import source_file
 from fma_tools.keep.statements import Statement
 from fma_tools.text.source import Position
 
-_UNMATCHED = "this entry matches no multiply, add or divide; its whole file stays unfused"
+_UNMATCHED = "this entry matches no multiply, add or divide, so its whole file stays unfused"
 
 
 class Place(NamedTuple):

@@ -1,7 +1,8 @@
 """Marking the sites of a keep list as `fma.precise`."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation
@@ -32,9 +33,14 @@ class Places:
         prefix_maps: Sequence[tuple[str, str]] = (),
         *,
         in_source_only: bool = False,
+        suspects: Sequence[Entry] | None = None,
     ) -> None:
-        """An op with no source location has its place in the input, unless `in_source_only`."""
-        self._document = document
+        """An op with no source location has its place in the input, unless `in_source_only`.
+
+        A caller that applies a list before and after the optimiser gives `suspects`: none the first
+        time, and then the entries that missed. The sites of others may be gone for a good reason.
+        """
+        self._document, self._suspects = document, suspects
         self._finder = SourceFinder((document.source_folder, ""), prefix_maps)
         self._inputs = SourceFinder(("",))
         self.of_op: dict[Operation, list[Place]] = {}
@@ -55,73 +61,67 @@ class Places:
     def seen(self) -> Iterator[Place]:
         return (site for sites in self.of_op.values() for site in sites)
 
-    def mark(
-        self, keep: KeepList, suspects: Collection[Entry] | None = None, *, is_part: bool = False
-    ) -> bool:
+    def mark(self, keep: KeepList, *, is_part: bool = False) -> bool:
         """Mark all that the list holds, and return whether that is any op.
 
-        A caller that has applied the list before the optimiser gives the entries that matched
-        nothing then as `suspects`, since the others' sites may be gone for a good reason.
         With `is_part`, the input has only a part of the code of its source files.
         """
-        return _mark(self._held(keep, suspects, is_part))
-
-    def _held(
-        self, keep: KeepList, suspects: Collection[Entry] | None, is_part: bool
-    ) -> list[Operation]:
+        suspects = None if self._suspects is None else set(self._suspects)
+        misses = self.misses(keep, is_part=is_part)
+        files = {f for e, fs in misses.items() if suspects is None or e in suspects for f in fs}
+        if isinstance(self._document, LlvmDocument) and (
+            files or any(map(keep.holds_file, self._compiled_files))
+        ):
+            # GCC may have given the entry the line of a caller, which is in another file.
+            return _mark([*self.of_op, *self._placeless])
         exact = {s for op, sites in self.of_op.items() if kind_of(op) in _OF_A_SITE for s in sites}
         lines = {line for entry in keep.entries for line in entry.lines(unless=exact)}
-        missing = [e for e in keep.unmatched(self.seen()) if suspects is None or e in suspects]
-        files = self._files_in_doubt(missing, set() if is_part else self.main_files())
-        units = self._unit_files()
-        if not files.isdisjoint(units) or any(map(keep.holds_file, units)):
-            return [*self.of_op, *self._placeless]  # The line may have come from a header.
         kept = [
             op
             for op, sites in self.of_op.items()
             if any(s in keep or s.path in files or s._replace(column=0) in lines for s in sites)
         ]
-        if NOWHERE in keep:
-            return kept + self._placeless
+        kept += self._placeless if NOWHERE in keep else []
         entries = keep.entries if suspects is None else suspects
-        return kept + self._moved_ops(KeepList([each for each in entries if each.statements]))
+        return _mark(kept + self._moved_ops(KeepList([e for e in entries if e.statements])))
 
-    def _files_in_doubt(self, missing: Iterable[Entry], whole_files: set[str]) -> set[str]:
-        """The files in which the lines of these entries, which match nothing, may be."""
-        source, found = self._document.source, set[str]()
-        own, files = self._inputs.path(source.name), whole_files | {s.path for s in self.seen()}
+    def misses(self, keep: KeepList, *, is_part: bool = False) -> dict[Entry, set[str]]:
+        """Each entry that is meant for this input and matches nothing, with its candidate files."""
+        if not (missing := keep.unmatched(self.seen())):
+            return {}
+        source, found = self._document.source, {}
+        own, files = self._inputs.path(source.name), self._compiled_files
+        whole_files = set() if is_part else self.whole_files(missing)
         first, last = (source.position(offset).line for offset in (0, len(source.text)))
         for entry in missing:
-            if lines := [site.line for site in entry.sites if site.path == own]:
-                # Under --split-input-file, an op on an entry's line is in only one of the parts.
-                is_here = any(first <= line <= last for line in lines)
-                found |= {own} if is_here or points_to_no_arithmetic(entry) else set()
+            paths = {site.path for site in entry.sites}
+            if own in paths - self._unit_files and not points_to_no_arithmetic(entry):
+                # Under --split-input-file, an entry's line is in only one of the parts.
+                found[entry] = {own for site in entry.sites if first <= site.line <= last}
             elif entry.name:
-                found.update(filter(entry.could_mean, files))
+                found[entry] = set(filter(entry.could_mean, files))
             else:
-                paths = {site.path for site in entry.sites}
-                found |= paths if points_to_no_arithmetic(entry) else paths & whole_files
-        return found
+                is_off = points_to_no_arithmetic(entry)
+                found[entry] = paths & (files if is_off else whole_files)
+        return {entry: paths for entry, paths in found.items() if paths}
 
     def _moved_ops(self, keep: KeepList) -> list[Operation]:
         """The ops without a source line, in the functions that have code of a listed file.
 
-        An optimiser drops the line of an op that it hoists or merges.
+        LLVM's optimiser drops the line of an op that it hoists or merges.
         """
-        if not keep or not self._without_source:
-            return []
-        files: dict[Operation, set[str]] = {}
         document, lineless = self._document, set(self._without_source)
-        for op in self.of_op.keys() - lineless:
-            files.setdefault(_function_of(op), set()).update(s.path for s in self.of_op[op])
-        listed = set()
-        for function in set(map(_function_of, lineless)):
-            paths = files.get(function, set())
-            if start := document.function_place(function):
+        if not keep or not lineless or not isinstance(document, LlvmDocument):
+            return []
+        found: list[Operation] = []
+        for function in document.functions:
+            ops = list(_rounding_ops(function.op))
+            paths = {site.path for op in ops if op not in lineless for site in self.of_op[op]}
+            if start := document.function_place(function.op):
                 paths.add(self._finder.path(start.file))
-            if keep.mentions(paths):
-                listed.add(function)
-        return [op for op in self._without_source if _function_of(op) in listed]
+            if not lineless.isdisjoint(ops) and keep.mentions(paths):
+                found += filter(lineless.__contains__, ops)
+        return found
 
     def mark_statements(self, starts: Iterable[tuple[str, int, int]]) -> bool:
         """An op that the optimiser merged from several has no place, and may be one of theirs."""
@@ -139,26 +139,50 @@ class Places:
         ]
         return found + [NOWHERE] * any(map(may_change, self._placeless))
 
+    @cached_property
     def _unit_files(self) -> set[str]:
-        """The file that was compiled, if the input says so. Without debug info, it has a name."""
-        if (sources := self._document.main_sources()) is None:
-            return set()
-        if not any(sources):
+        """The file that LLVM IR was compiled from. Without debug info, the IR still names it."""
+        sources = self._document.main_sources()
+        if sources is not None and not any(sources):
             sources = set(map(unquoted, _SOURCE_NAME.findall(self._document.source.text)))
-        return set(map(self._finder.path, sources))
+        return set(map(self._finder.path, sources or ()))
 
-    def main_files(self) -> set[str]:
-        """Headers are left out, since each file uses only a part of a header."""
+    @cached_property
+    def _compiled_files(self) -> set[str]:
+        """The input, and each source file from which it has code."""
+        document, files = self._document, {site.path for site in self.seen()}
+        if isinstance(document, LlvmDocument):
+            files.update(map(self._finder.path, filter(None, document.debug_info.files())))
+        return files | self._unit_files | {self._inputs.path(document.source.name)}
+
+    def whole_files(self, missing: Sequence[Entry]) -> set[str]:
+        """The files in which it is a fault that one of these entries matches nothing.
+
+        A source uses only a part of a header, so there the line must have code, or no arithmetic.
+        """
         document = self._document
-        files = {s.path for s in self.seen()} if document.main_sources() is None else set()
-        return files | self._unit_files() | {self._inputs.path(document.source.name)}
+        if not isinstance(document, LlvmDocument):
+            return self._compiled_files
+        files = self._unit_files | {self._inputs.path(document.source.name)}
+        suspects = set(self._suspects or ())
+        code = document.debug_info.lines_with_code() if missing else ()
+        lines = {Place(self._finder.path(file), line) for file, line in code}
+        for entry in missing:
+            paths = {site.path for site in entry.sites if not entry.name}
+            if entry in suspects or not lines.isdisjoint(entry.lines()):
+                files |= paths
+            elif points_to_no_arithmetic(entry):
+                files |= paths & self._compiled_files
+        return files
 
-
-def _function_of(op: Operation) -> Operation:
-    """The outermost op around it that is no module."""
-    while (parent := op.parent_op()) and not parent.name.endswith("module"):
-        op = parent
-    return op
+    def check_reach(self, keep: KeepList) -> None:
+        """Stop if a listed file has a site that no mark can hold, since no pass can read it."""
+        if isinstance(document := self._document, LlvmDocument):
+            is_strict = _CONSTRAINED in document.source.text
+            if (is_strict or document.unread_functions()) and keep.mentions(self._compiled_files):
+                what = "a constrained fmuladd" if is_strict else "a function that cannot be read"
+                message = f"the keep list cannot hold {what}; compile it with -ffp-contract=off"
+                raise InputError.at(Position(document.source.name), message)
 
 
 def _is_replaced_by_a_rewrite(op: Operation) -> bool:
@@ -182,22 +206,9 @@ def _mark(ops: Sequence[Operation]) -> bool:
 
 def unmatched(keep: KeepList, parts: Sequence[Places]) -> list[tuple[Position, str]]:
     """A warning for each entry that is meant for an input, and matches none of its parts."""
-    seen = (site for part in parts for site in part.seen())
-    return keep.warnings(seen, {path for part in parts for path in part.main_files()})
-
-
-def check_reach(document: Document, keep: KeepList) -> None:
-    """Stop if a listed file has a site that no mark can hold, since no pass can read it."""
-    if isinstance(document, LlvmDocument):
-        info, text = document.debug_info, document.source.text
-        finder = SourceFinder((document.source_folder, ""))
-        names = (*info.files(), *map(unquoted, _SOURCE_NAME.findall(text)))
-        paths = (*map(finder.path, names), SourceFinder(("",)).path(document.source.name))
-        is_strict = _CONSTRAINED in text
-        if (is_strict or document.unread_functions()) and keep.mentions(paths):
-            what = "a constrained fmuladd" if is_strict else "a function that cannot be read"
-            message = f"the keep list cannot hold {what}; compile the source with -ffp-contract=off"
-            raise InputError.at(Position(document.source.name), message)
+    seen = {site for part in parts for site in part.seen()}
+    missing = keep.unmatched(seen)
+    return keep.warnings(seen, {path for part in parts for path in part.whole_files(missing)})
 
 
 def apply_keep_list(document: Document, keep: KeepList) -> None:

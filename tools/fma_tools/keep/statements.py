@@ -43,7 +43,7 @@ def statements_by_line(path: str, text: str) -> dict[int, Statement]:
         spans, text = _free_form_spans, _without(_FORTRAN_NOISE, text)
     else:
         spans, text = _c_spans, _without(_C_NOISE, text)
-    lines, found = text.split("\n"), {}
+    lines, found = text.split("\n"), dict[int, Statement]()
     for span in spans(lines):
         code = lines[span.start - 1 : span.stop - 1]
         statement = Statement(span, any(map(sign.search, code)), bool(_DEFINE.match(code[0])))

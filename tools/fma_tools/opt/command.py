@@ -24,7 +24,7 @@ from fma_tools.ir.mlir.reader import Reader, SyntaxFault
 from fma_tools.ir.reading import parse
 from fma_tools.keep.format import read_keep_lists
 from fma_tools.keep.lists import warning_lines
-from fma_tools.keep.marking import Places, check_reach, unmatched
+from fma_tools.keep.marking import Places, unmatched
 from fma_tools.keep.steering import Steering
 from fma_tools.opt import pass_list
 from fma_tools.opt.verify_diagnostics import DiagnosticVerifier
@@ -222,8 +222,8 @@ class FmaOptMain(xDSLOptMain):
         return document
 
     def _keep(self, document: Document) -> None:
-        check_reach(document, self.keep)
         self.sites.append(sites := Places(document))
+        sites.check_reach(self.keep)
         sites.mark(self.steering.added_to(self.keep) if self.steering else self.keep)
         if self.steering:
             self.steering.report(document.source.name, sites.to_hunt(self.keep, by_flags=False))

@@ -67,6 +67,15 @@ class DebugInfo:
         """All in which a function or a block starts."""
         return {self._path(name) for name, fields in self._nodes.items() if " file: " in fields}
 
+    def lines_with_code(self) -> set[tuple[str, int]]:
+        """The file and line of each instruction that has one."""
+        nodes = (node for node in map(self._node, self._nodes) if "file" not in node)
+        return {
+            (self._path(n["scope"]), int(n["line"]))
+            for n in nodes
+            if {"scope", "line"} <= n.keys() and n["line"].isdecimal()
+        }
+
     def _path(self, scope: str) -> str:
         directory, file = self._file(scope)
         return file if directory == self.directory else os.path.join(directory, file)
