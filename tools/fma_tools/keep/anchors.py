@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from fma_tools.keep.statements import Statement, statements_by_line
+from fma_tools.keep.statements import SourceStatement, statements_by_line
 from fma_tools.text.encoding import decode, encode
 from fma_tools.text.files import read_bytes
 from fma_tools.text.source import InputError
@@ -42,12 +42,12 @@ class SourceFile:
         return self._numbers.get(_squeezed(text), [])
 
     @cached_property
-    def _statements(self) -> dict[int, Statement]:
+    def _statements(self) -> dict[int, SourceStatement]:
         return statements_by_line(self._path, self._text)
 
-    def statement(self, number: int) -> Statement:
+    def statement(self, number: int) -> SourceStatement:
         """The statement that the line is part of. A line without code stands for itself."""
-        return self._statements.get(number) or Statement(range(number, number + 1), False)
+        return self._statements.get(number) or SourceStatement(range(number, number + 1), False)
 
 
 def source_file(path: str) -> SourceFile | None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from fma_tools.keep.anchors import Anchor, anchor_of, candidates, source_file
 from fma_tools.keep.lists import Entry, KeepList, Place, relative_path
-from fma_tools.keep.statements import Statement
+from fma_tools.keep.statements import SourceStatement
 from fma_tools.text.encoding import decode, encode
 from fma_tools.text.files import STDIO, read_bytes, write_bytes
 from fma_tools.text.printable import printable
@@ -78,7 +78,8 @@ def _entry(written: Place, anchor: Anchor | None, folder: str, position: Positio
     paths = path, os.path.normpath(written.path)
     sites = tuple(Place(each, *at) for each in paths for at in numbers)
     statements = (
-        file.statement(line) if file else Statement(range(line, line + 1)) for _, line, _ in sites
+        file.statement(line) if file else SourceStatement(range(line, line + 1))
+        for _, line, _ in sites
     )
     return entry._replace(sites=sites, statements=tuple(statements))
 

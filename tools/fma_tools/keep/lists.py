@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fma_tools.keep.anchors import source_file
-from fma_tools.keep.statements import Statement
+from fma_tools.keep.statements import SourceStatement
 from fma_tools.text.source import Position
 
 _UNMATCHED = "this entry matches no multiply, add or divide, so its whole file stays unfused"
@@ -49,7 +49,7 @@ class Entry(NamedTuple):
     """A warning that is due unless it matches a site."""
     fault: str = ""
     """A warning that is due in any case."""
-    statements: tuple[Statement, ...] = ()
+    statements: tuple[SourceStatement, ...] = ()
     """The statement of each site. An entry of a hunt has none, and holds only its sites."""
     is_lost: bool = False
     """Whether its line was edited, and so may be anywhere."""

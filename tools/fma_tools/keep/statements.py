@@ -20,7 +20,7 @@ _OPERATOR = re.compile(r"[-+*/]")
 _IR_ARITHMETIC = re.compile(r"add|sub|mul|div|fma", re.IGNORECASE)
 
 
-class Statement(NamedTuple):
+class SourceStatement(NamedTuple):
     """The lines of one statement, or of several that share a line."""
 
     lines: range
@@ -29,7 +29,7 @@ class Statement(NamedTuple):
     """Whether it defines a macro, whose sites have the places of the macro's uses."""
 
 
-def statements_by_line(path: str, text: str) -> dict[int, Statement]:
+def statements_by_line(path: str, text: str) -> dict[int, SourceStatement]:
     """The statement of each line that is part of one. The file's suffix gives its language."""
     suffix, sign = os.path.splitext(path)[1].lower(), _OPERATOR
     spans: Callable[[Sequence[str]], Iterator[range]]
@@ -43,10 +43,10 @@ def statements_by_line(path: str, text: str) -> dict[int, Statement]:
         spans, text = _free_form_spans, _without(_FORTRAN_NOISE, text)
     else:
         spans, text = _c_spans, _without(_C_NOISE, text)
-    lines, found = text.split("\n"), dict[int, Statement]()
+    lines, found = text.split("\n"), dict[int, SourceStatement]()
     for span in spans(lines):
         code = lines[span.start - 1 : span.stop - 1]
-        statement = Statement(span, any(map(sign.search, code)), bool(_DEFINE.match(code[0])))
+        statement = SourceStatement(span, any(map(sign.search, code)), bool(_DEFINE.match(code[0])))
         found |= dict.fromkeys(span, statement)
     return found
 
