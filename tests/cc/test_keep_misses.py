@@ -86,8 +86,9 @@ OUT_OF_REACH = ["-fembed-bitcode", "-flto -ffat-lto-objects", "-frounding-math",
 def test_where_no_pass_can_run_only_a_listed_file_gets_contraction_off(flags, more):
     write({"src/b.c": WRAPPED, "k": "src/a.h:1"})
     for name, is_listed in (("src/a.c", True), ("src/b.c", False)):
-        text = cc(*X86, *more.split(), *flags.split(), "-S", "-o", "-", name).stdout
-        text = llvm("llc", text=text) if flags == "-emit-llvm" else text
+        done = cc(*X86, *more.split(), *flags.split(), "-S", "-o", "-", name)
+        assert (" contraction off\n" in done.stderr) == is_listed
+        text = llvm("llc", text=done.stdout) if flags == "-emit-llvm" else done.stdout
         # The back end fuses constrained ops only where they are one `fmuladd`.
         is_fused = not is_listed and not (more and flags == "-frounding-math")
         assert bool(re.search(r"\tvfm", text)) == is_fused

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fma_tools.cc import back_end
 from fma_tools.cc.jobs import Job, obstacle
-from fma_tools.cc.messages import say, show
+from fma_tools.cc.messages import diagnostic, say, show
 from fma_tools.cc.outcomes import Failure
 from fma_tools.cc.preamble import with_folding_as_written, with_preamble, without_preamble
 from fma_tools.cc.settings import Settings
@@ -158,10 +158,14 @@ class Stages(Translation):
 
     def _compile_without_passes(self, reason: str) -> None:
         self._survey()
-        if self._is_listed:
-            self._check_fallback(f"no pass can run with {reason}")
-        # Bitcode from an earlier job has no lines. Its own flags still permit what may be fused.
-        is_off = self._is_listed or self._job.value("-x") == "ir"
+        self._check_fallback(f"no pass can run with {reason}")
+        is_off = self._is_listed
+        if self._job.value("-x") == "ir":
+            is_off = True  # Bitcode may have no lines. Its own flags still permit what may fuse.
+        else:
+            outcome = "it gets contraction off" if is_off else "the compiler decides what to fuse"
+            message = f"{self._name}: no pass can run with {reason}; {outcome}"
+            self._warn(diagnostic("warning", message) + "\n")
         self._workspace.run(self._job.without_contraction() if is_off else self._job).report()
 
     def _check_fallback(self, reason: str) -> None:
