@@ -43,7 +43,6 @@ def _launch() -> int:
             pass
         elif reason:
             message = f"no pass can run with {reason}; the compiler decides what to fuse"
-            message += ", whatever the keep list says" if settings.own_keep else ""
             show(warning := diagnostic("warning", message) + "\n")
         elif ours or build.changes_other_jobs():
             show(listed.messages)
@@ -77,7 +76,11 @@ def _jobs_to_take(listed: JobList, settings: Settings) -> tuple[list[Job], str |
         is_asked = settings.own_keep is not None or settings.steering
         return ours, "GCC, only --keep and fma-bisect" if ours and not is_asked else None
     ours = [job for job in to_decide_on(listed.jobs) if settings.applies_to(job)]
-    return ours, next(filter(None, map(obstacle, ours)), None)
+    reason = next(filter(None, map(obstacle, ours)), None)
+    if reason and settings.own_keep:
+        # Contraction must be off from the first job on, which is the one that reads the source.
+        return [job for job in listed.jobs if job.action], None
+    return ours, reason
 
 
 def _path_of_clang(name: str) -> str | None:
