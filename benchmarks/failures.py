@@ -1,9 +1,12 @@
 """Build and run programs that contraction breaks, and show which settings let each pass.
 
 A program passes by exiting with 0. Its first line is a comment that says what fusion changes.
+With --patch, each program is hunted, patched, and then built by the plain compilers.
 """
 
 import argparse
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +15,8 @@ from pathlib import Path
 from toolchain import run
 
 FMA_CC = str(Path(sys.executable).parent / "fma-cc")
+FMA_BISECT = str(Path(sys.executable).parent / "fma-bisect")
+GCC = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 COMPILERS = {".c": "clang-22", ".cpp": "clang++-22", ".f90": "flang-22"}
 # What goes before the compiler, and what after it.
 SETTINGS: dict[str, tuple[list[str], list[str]]] = {
@@ -22,10 +27,11 @@ SETTINGS: dict[str, tuple[list[str], list[str]]] = {
 }
 
 
-def passes(source: Path, launcher: list[str], flags: list[str]) -> bool:
+def passes(source: Path, launcher: list[str], flags: list[str], gcc: bool = False) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/program"
-        compiler = [*launcher, COMPILERS[source.suffix], "-O2", "-march=haswell", *flags]
+        name = (GCC if gcc else COMPILERS)[source.suffix]
+        compiler = [*launcher, name, "-O2", "-march=haswell", *flags]
         run(*compiler, str(source), "-lm", "-o", program)
         try:
             return subprocess.run([program], capture_output=True, timeout=10).returncode == 0
@@ -37,13 +43,46 @@ def print_row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
+def patched(source: Path) -> tuple[str, str]:
+    """The outcome of a hunt with --patch, and the reason that the hunt gave for any gap."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(shutil.copy(source, folder))
+        build = f'"$0" {COMPILERS[source.suffix]} -O2 -march=haswell "$1" -lm -o t && ./t'
+        hunt = [FMA_BISECT, "--patch", "mend.diff", "--timeout", "30", "sh", "-c", build]
+        done = subprocess.run([*hunt, FMA_CC, copy], cwd=folder, capture_output=True, text=True)
+        reasons = "; ".join(dict.fromkeys(re.findall("not mended: (.*)", done.stdout)))
+        if not Path(folder, "mend.diff").exists():
+            return ("no patch", reasons) if reasons else ("FAIL", done.stderr.splitlines()[-1])
+        run("patch", "-s", "-p1", "-d", folder, "-i", "mend.diff")
+        fast = ["-O3", "-ffp-contract=fast"]
+        builds = {"LLVM": ([], False), "LLVM, fast": (fast, False), "GCC": (fast, True)}
+        failed = [name for name, how in builds.items() if not passes(copy, [], *how)]
+        return ("FAIL", f"under {' and '.join(failed)}") if failed else ("pass", reasons)
+
+
+def print_patches(sources: list[Path]) -> None:
+    print_row("program", "patched", "reason")
+    print_row(*["---"] * 3)
+    outcomes = []
+    for source in sources:
+        outcome, reason = patched(source)
+        outcomes.append(outcome)
+        print_row(source.name, outcome, reason)
+    print_row("total that pass", f"{outcomes.count('pass')} of {len(outcomes)}", "")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parent / "failures")
-    folder = parser.parse_args().folder
+    parser.add_argument("--patch", action="store_true", help="try the patches of fma-bisect")
+    args = parser.parse_args()
+    folder = args.folder
     sources = sorted(path for path in folder.glob("*") if path.suffix in COMPILERS)
     if not sources:
         sys.exit(f"error: no programs in {folder}")
+    if args.patch:
+        print_patches(sources)
+        return
     print_row("program", "what changes", *(f"`{name}`" for name in SETTINGS))
     print_row(*["---"] * (2 + len(SETTINGS)))
     rows = []

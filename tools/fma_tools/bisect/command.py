@@ -6,12 +6,15 @@ import shlex
 import signal
 
 from fma_tools.bisect import advice, findings
+from fma_tools.bisect.comparison import OutputComparison
 from fma_tools.bisect.hunt import FEW_SITES, Cure, Hunt, NoVerdict, counted, say
+from fma_tools.bisect.patch import patch_for
+from fma_tools.bisect.runs import run
 from fma_tools.cli.command import run_command
 from fma_tools.cli.options import escape_usage_errors
 from fma_tools.keep.format import add_to_list, existing_list
 from fma_tools.keep.lists import relative_path
-from fma_tools.text.files import STDIO, check_output
+from fma_tools.text.files import STDIO, check_output, write_bytes
 from fma_tools.text.printable import printable
 
 NO_VERDICT, BAD_INPUT = 1, 2
@@ -29,7 +32,8 @@ def _seconds(text: str) -> float:
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="fma-bisect",
-        usage="%(prog)s [-o KEEP] [--timeout SECONDS] [--all] -- COMMAND...",
+        usage="%(prog)s [-o KEEP] [--patch FILE] [--compare FILE] [--timeout SECONDS] [--all] "
+        "-- COMMAND...",
         description="Find the source lines whose fusion makes a test fail. COMMAND rebuilds "
         "through fma-cc or fma-opt, runs the test, and exits with 0 if all is well.",
         epilog="Example: fma-bisect -o fma.keep -- make -B CC='fma-cc clang' test. "
@@ -38,6 +42,10 @@ def _arguments() -> argparse.Namespace:
     escape_usage_errors(parser)
     add = parser.add_argument
     add("-o", dest="keep", metavar="KEEP", help="add the sites to this keep list")
+    add("--patch", metavar="FILE", help="write a diff that mends the sites in the source")
+    add(
+        "--compare", metavar="FILE", help="a run fails if it writes this file unlike an unfused run"
+    )
     add("--timeout", type=_seconds, metavar="SECONDS", help="a run that takes longer fails")
     add("--all", action="store_true", help=f"go on past {FEW_SITES} guilty sites, to name each one")
     add("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="run without a shell")
@@ -47,6 +55,9 @@ def _arguments() -> argparse.Namespace:
         parser.error("give a command that rebuilds and tests")
     if args.keep == STDIO:
         parser.error("a keep list must be a file")
+    for option in ("patch", "compare"):
+        if getattr(args, option) in (STDIO, ""):
+            parser.error(f"--{option} needs the name of a file")
     return args
 
 
@@ -63,18 +74,37 @@ def _show(verdict: Cure) -> None:
     print("Loosen the test, or compile that code with -ffp-contract=off. --all names each site.")
 
 
+def _write_patch(path: str, verdict: Cure, sources: set[str]) -> None:
+    check_output(path, inputs=sorted(sources | {site.path for site in verdict.sites}))
+    patch = patch_for(verdict.sites)
+    for site, reason in patch.left_out.items():
+        print(printable(f"{site.spelled('.')}: not mended: {reason}"))
+    if not patch.diff:
+        print("No patch was written, since no site can be mended.")
+        return
+    write_bytes(path, patch.diff)
+    mended = f"{len(verdict.sites) - len(patch.left_out)} of {counted(len(verdict.sites), 'site')}"
+    print(printable(f"The patch mends {mended}. Apply it with: patch -p1 < {shlex.quote(path)}"))
+
+
 def _work() -> int:
     args = _arguments()
+    compared = [args.compare] if args.compare else []
+    if args.patch:
+        check_output(args.patch, inputs=compared, outputs=[args.keep] if args.keep else [])
     if args.keep:
-        check_output(args.keep)
+        check_output(args.keep, inputs=compared)
         existing_list(args.keep)
     # The command has a session of its own, so no signal reaches it unless we pass it on.
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    hunt = Hunt(args.command, args.timeout)
+    comparison = OutputComparison(args.compare) if args.compare else None
+    hunt = Hunt(args.command, args.timeout, comparison.run if comparison else run)
     say(f"Each run's output is kept in {hunt.folder}")
     try:
+        if comparison:
+            comparison.learn(args.command, hunt.folder / "run-0", args.timeout)
         verdict = hunt.verdict(to_the_end=args.all)
     except NoVerdict as reason:
         say(str(reason))
@@ -88,6 +118,10 @@ def _work() -> int:
         print(printable(f"Or build with the keep list: --keep {shlex.quote(args.keep)}"))
     else:
         print("Or put the places in a keep list, as -o FILE does, and build with --keep FILE.")
+    if args.patch:
+        _write_patch(args.patch, verdict, {path for each in hunt.runs for path in each.sources})
+    else:
+        print("For C, C++ and Fortran, --patch FILE writes the change to the source as a diff.")
     return 0
 
 

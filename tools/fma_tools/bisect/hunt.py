@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -58,8 +58,10 @@ def counted(count: int, noun: str) -> str:
 class Hunt:
     """The runs of one command, and what they have shown."""
 
-    def __init__(self, command: Sequence[str], timeout: float | None) -> None:
-        self._command, self._timeout = command, timeout
+    def __init__(
+        self, command: Sequence[str], timeout: float | None, runner: Callable[..., Run] = run
+    ) -> None:
+        self._command, self._timeout, self._runner = command, timeout, runner
         self.folder = Path(tempfile.mkdtemp(prefix="fma-bisect-")).absolute()
         self.runs: list[Run] = []
         self.search: Bisection[Place] | None = None
@@ -194,7 +196,7 @@ class Hunt:
         say(f"run {number}: {title}: ", end="")
         folder = self.folder / f"run-{number}"
         try:
-            done = run(self._command, kept, self._choice, folder, self._timeout)
+            done = self._runner(self._command, kept, self._choice, folder, self._timeout)
         except BaseException:
             say("stopped")
             raise

@@ -1,70 +1,119 @@
-"""Rewriting a line of C or C++, so that the terms of a sum are rounded before they are added.
+"""What the menders of C and Fortran share: edits to a file's bytes, and walks of its syntax tree.
 
-    return ax * by - ay * bx;   ->   return ROUNDED(ax * by) - ROUNDED(ay * bx);
+A mend rounds each term of a statement's sums before it is added:
 
-A plain variable is wrapped too, since GCC fuses a product that reaches the sum through one.
+    return ax * by - ay * bx;   ->   return FMA_ROUNDED(ax * by) - FMA_ROUNDED(ay * bx);
+
+It takes in the whole statement, since another compiler may fuse another of its sums. It rounds
+plain variables and calls too, since a compiler fuses a product that reaches the sum through one.
 """
 
+import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
-MACRO = "#define ROUNDED(x) __extension__({ volatile __typeof__(+(x)) rounded_ = (x); rounded_; })"
-_TOKEN = re.compile(
-    r"""/[/*].*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\.?\d(?:[eEpP][-+]|[\w.'])*|\w+"""
-    r"|->|::|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|\S"
-)
-_NUMBER = re.compile(r"-? *\.?\d[\w.']*(?:(?<=[eEpP])[-+]\w+)?")
-_ENDS_A_VALUE = re.compile(r"(?!return$|else$)[\w.)\]'\"].*|\+\+|--")
-_BINDS_MORE_LOOSELY = re.compile(r"return|else|[,;?:{}<>|^]|<<|>>|&&|\|\||.?=")
-_OPENING, _CLOSING = ("(", "["), (")", "]")
+from tree_sitter import Language, Node, Parser
+
+NO_SUM = "no sum of floats is written there, so a macro or a complex product may hold it"
+COMPLEX = "a complex product has sums of its own, which are not in the source"
+UNPARSED = "the statement cannot be parsed without the preprocessor"
 
 
-def mended(line: str, operators: Sequence[int]) -> str | None:
-    """`operators` holds the index of each sum's sign. None unless each sum is plain to see."""
-    tokens = list(_TOKEN.finditer(line))
-    words, starts = [token[0] for token in tokens], [token.start() for token in tokens]
-    terms = set()
-    for index in operators:
-        if index not in starts or words[at := starts.index(index)] not in ("+", "-", "+=", "-="):
-            return None
-        is_assignment = words[at].endswith("=")
-        left = at if is_assignment else _boundary(words, at, -1)
-        right = _boundary(words, at, 1, takes_sums=is_assignment)
-        if left is None or right is None or not _is_clear(line, tokens, (left, right)):
-            return None
-        terms.add((at + 1, right - 1))
-        if not is_assignment and not _is_sign_of_a_sum(words, left):
-            terms.add((left + 1, at - 1))
-    edits: list[tuple[int, str]] = []
-    for first, last in terms:
-        start, end = tokens[first].start(), tokens[last].end()
-        if not _NUMBER.fullmatch(line[start:end]):
-            edits += (start, "ROUNDED("), (end, ")")
-    for position, text in sorted(edits, reverse=True):
-        line = line[:position] + text + line[position:]
-    return line
+class Unmendable(Exception):
+    """Its text says why a site cannot be mended."""
 
 
-def _is_sign_of_a_sum(words: Sequence[str], at: int) -> bool:
-    return words[at] in ("+", "-") and at > 0 and bool(_ENDS_A_VALUE.fullmatch(words[at - 1]))
+class Edit(NamedTuple):
+    """The bytes from `start` to `end` give way to `text`."""
+
+    start: int
+    end: int
+    text: bytes
+    rank: int = 0
+    """Of the edits at one offset, the one of lowest rank comes first."""
 
 
-def _boundary(words: Sequence[str], at: int, step: int, *, takes_sums: bool = False) -> int | None:
-    """The first token past the term on that side. None if the term may run on to another line."""
-    inward, outward = (_OPENING, _CLOSING)[::step]
-    depth = 0
-    for index in range(at + step, len(words) if step > 0 else -1, step):
-        word = words[index]
-        depth += (word in inward) - (word in outward)
-        is_sum = not takes_sums and _is_sign_of_a_sum(words, index)
-        if depth < 0 or (depth == 0 and (is_sum or _BINDS_MORE_LOOSELY.fullmatch(word))):
-            return index if abs(index - at) > 1 else None
-    return None
+class Mend(NamedTuple):
+    """The edits for one site."""
+
+    edits: list[Edit]
+    doubt: str = ""
+    """Why they may not be enough."""
 
 
-def _is_clear(line: str, tokens: Sequence[re.Match[str]], boundaries: Sequence[int]) -> bool:
-    """A brace, or an angle bracket without a space before it, may be part of the term."""
-    return not any(
-        token[0] in ("{", "}") or (token[0][0] in "<>" and line[token.start() - 1] != " ")
-        for token in (tokens[index] for index in boundaries)
-    )
+def wrapped(node: Node, before: bytes, after: bytes) -> list[Edit]:
+    """The ranks make an outer pair enclose an inner one that starts or ends at the same byte."""
+    start, end = node.byte_range
+    return [Edit(start, start, before, -end), Edit(end, end, after, -start)]
+
+
+def in_order(edits: Iterable[Edit]) -> list[Edit]:
+    return sorted(set(edits), key=lambda edit: (edit.start, edit.end, edit.rank, edit.text))
+
+
+def applied(data: bytes, edits: Iterable[Edit]) -> bytes:
+    pieces, done = [], 0
+    for edit in in_order(edits):
+        pieces += [data[done : edit.start], edit.text]
+        done = edit.end
+    return b"".join([*pieces, data[done:]])
+
+
+def line_starts(data: bytes) -> list[int]:
+    """The offset of each line, and then that of the end."""
+    return [0, *(match.end() for match in re.finditer(rb"\n(?=.)", data, re.S)), len(data)]
+
+
+def newline_of(data: bytes) -> bytes:
+    return b"\r\n" if data.partition(b"\n")[0].endswith(b"\r") else b"\n"
+
+
+def parsed(grammar: object, data: bytes) -> Node:
+    """The parser sees ASCII of the same length, so that offsets hold in any encoding."""
+    data = data.removeprefix(codecs.BOM_UTF8).rjust(len(data))
+    return Parser(Language(grammar)).parse(re.sub(rb"[\x80-\xff]", b"_", data) + b"\n").root_node
+
+
+def walk(root: Node, enters: Callable[[Node], bool] = lambda _: True) -> Iterator[Node]:
+    """The root and the nodes under it, less each subtree that `enters` refuses."""
+    stack = [root]
+    while stack:
+        yield (node := stack.pop())
+        stack += filter(enters, reversed(node.named_children))
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    while node.parent:
+        yield (node := node.parent)
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode() if node else ""
+
+
+def part(node: Node, field: str) -> Node:
+    if (child := node.child_by_field_name(field)) is None:
+        raise Unmendable(UNPARSED)
+    return child
+
+
+def operator_of(node: Node) -> str:
+    return text_of(node.child_by_field_name("operator"))
+
+
+def sides(node: Node) -> tuple[Node, Node]:
+    return part(node, "left"), part(node, "right")
+
+
+def bare(node: Node) -> Node:
+    """The expression without the parentheses and signs around it."""
+    while node.type == "parenthesized_expression" or (
+        node.type == "unary_expression" and operator_of(node) in ("+", "-")
+    ):
+        node = [child for child in node.named_children if child.type != "comment"][-1]
+    return node
+
+
+def overlaps(node: Node, start: int, end: int) -> bool:
+    return node.start_byte < end and start < node.end_byte
