@@ -50,6 +50,14 @@ def test_failures_are_built_and_run(tmp_path):
     assert "| 0 of 1 | 1 of 1 | 1 of 1 | 1 of 1 |" in benchmark("failures.py", tmp_path)
 
 
+def test_failures_are_patched(tmp_path):
+    runs_haswell()
+    for tool in ("gcc", "patch"):
+        installed(tool)
+    shutil.copy(ROOT / "benchmarks/failures/fade_out.c", tmp_path)
+    assert "| total that pass | 1 of 1 |" in benchmark("failures.py", "--patch", tmp_path)
+
+
 def test_programs_are_built_and_timed(tmp_path):
     (program := tmp_path / "one.c").write_text('#include <stdio.h>\nint main() { puts("1"); }')
     output = benchmark("program_speed.py", program, "--rounds=1")

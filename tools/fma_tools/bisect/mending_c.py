@@ -32,18 +32,20 @@ _FOR_C = """\
 /* Dividing by a volatile 1 keeps the value and the type, and no FMA can span it. */
 #define FMA_ROUNDED(x) ((x) / (volatile signed char){1})
 """
+# Each name has a prefix, since the file may have a macro such as `T`.
 _FOR_CPP = """\
 /* No FMA can span a volatile copy. An object of a class goes through as it is. */
 extern "C++" {
-template <class T> T fma_stored(T x) { volatile T copy = x; return copy; }
+template <class FmaT> FmaT fma_stored(FmaT fma_x) { volatile FmaT fma_y = fma_x; return fma_y; }
 #if __cplusplus >= 201103L
-template <class T> constexpr T fma_rounded(T x, long) {
-  return __builtin_is_constant_evaluated() ? x : fma_stored(x);
+template <class FmaT> constexpr FmaT fma_rounded(FmaT fma_x, long) {
+  return __builtin_is_constant_evaluated() ? fma_x : fma_stored(fma_x);
 }
-template <class T, class = int T::*> constexpr const T &fma_rounded(const T &x, int) { return x; }
+template <class FmaT, class = int FmaT::*>
+constexpr const FmaT &fma_rounded(const FmaT &fma_x, int) { return fma_x; }
 #else
-template <class T> T fma_rounded(T x, ...) { return fma_stored(x); }
-template <class T> const T &fma_rounded(const T &x, int T::*) { return x; }
+template <class FmaT> FmaT fma_rounded(FmaT fma_x, ...) { return fma_stored(fma_x); }
+template <class FmaT> const FmaT &fma_rounded(const FmaT &fma_x, int FmaT::*) { return fma_x; }
 #endif
 }
 #define FMA_ROUNDED(x) ::fma_rounded((x), 0)
