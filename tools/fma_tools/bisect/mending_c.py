@@ -27,10 +27,11 @@ from fma_tools.bisect.mending import (
 )
 from fma_tools.keep.lists import Place
 
-# C99 cannot name the type of an expression, which a volatile copy of it would need.
+# Before C23, C cannot name the type of an expression, which a volatile copy of it would need.
+# A string holds the 1, since an inline function may use no static variable.
 _FOR_C = """\
 /* Dividing by a volatile 1 keeps the value and the type, and no FMA can span it. */
-#define FMA_ROUNDED(x) ((x) / (volatile signed char){1})
+#define FMA_ROUNDED(x) ((x) / *(const volatile char *)"\\1")
 """
 # Each name has a prefix, since the file may have a macro such as `T`.
 _FOR_CPP = """\
@@ -83,8 +84,11 @@ class CFile:
         macro = self._macro_with_a_sum(nodes, at)
         if not edits or (macro and not self._has_sum_in_arguments(macro, sums)):
             raise Unmendable(_IN_A_MACRO.format(text_of(macro)) if macro else mending.NO_SUM)
-        doubt = f"only the arguments of the macro {text_of(macro)} are mended" if macro else ""
-        return Mend(edits, doubt)
+        if macro:
+            return Mend(edits, f"only the arguments of the macro {text_of(macro)} are mended")
+        if any(map(self._leaves_a_product, sums)):
+            return Mend(edits, "the left side may hold a product, and cannot be read twice")
+        return Mend(edits)
 
     def mended(self, edits: Collection[Edit]) -> bytes:
         if b"#define FMA_ROUNDED(" in self._data:
@@ -114,7 +118,8 @@ class CFile:
         """The statements and conditions that reach into a line, without the blocks in them."""
         for node in walk(self._root, lambda node: overlaps(node, start, end)):
             if node.type == "ERROR" and node.start_byte >= start:
-                yield node
+                # A macro such as EXPORT before a function's type does no harm.
+                yield from [node] if re.search(r"[-+#]", text_of(node)) else []
             elif _is_statement(node) and not (node.parent and _is_statement(node.parent)):
                 blocks = (n for n in walk(node) if n.type == "compound_statement")
                 if not any(n.start_byte < start and end < n.end_byte for n in blocks):
@@ -160,6 +165,18 @@ class CFile:
             lists = ("template_argument_list", "initializer_list")
             pairs = 1 + any(n.type in lists and "," in text_of(n) for n in walk(term))
             yield from mending.wrapped(term, b"FMA_ROUNDED" + b"(" * pairs, b")" * pairs)
+
+    def _leaves_a_product(self, sum_: Node) -> bool:
+        """Whether the `x` of an `x += y` stays unrounded, though it seems to hold a product."""
+        left, right = sides(sum_)
+        if sum_.type != "assignment_expression" or self._may_read_twice(left):
+            return False
+        blocks = [node for node in ancestors(sum_) if node.type == "compound_statement"]
+        is_set = any(
+            operator_of(node) in ("=", "*=", "/=") and node.named_children[0].text == left.text
+            for node in walk(blocks[-1] if blocks else sum_)
+        )
+        return self._types.may_be_product(left) and (is_set or operator_of(bare(right)) != "*")
 
     def _may_read_twice(self, target: Node) -> bool:
         """Whether `x += y` may become `x = x + y`."""
@@ -208,9 +225,9 @@ class CFile:
 
     def _has_sum_in_arguments(self, macro: Node, sums: list[Node]) -> bool:
         arguments = macro.next_named_sibling
-        return bool(arguments and arguments.type == "argument_list") and any(
-            arguments in ancestors(node) for node in sums
-        )
+        if arguments is None or arguments.type != "argument_list":
+            return False
+        return any(arguments in ancestors(node) for node in sums)
 
 
 def _with_complex_as_one_word(data: bytes) -> bytes:

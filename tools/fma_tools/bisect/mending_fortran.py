@@ -102,17 +102,17 @@ class FortranFile:
 
     def _declaration(self, statement: Node) -> Iterator[Edit]:
         procedure = next((n for n in ancestors(statement) if n.type in _PROCEDURES), None)
-        if procedure is None or not procedure.named_children[0].type.endswith("_statement"):
+        if procedure is None:
             raise Unmendable("it is not in a procedure that this file declares")
-        last, *rest = procedure.named_children
-        if last.type != f"{procedure.type}_statement":
-            raise Unmendable("its program has no `program` statement")
-        words = {text_of(n).lower() for n in last.children if n.type == "procedure_qualifier"}
+        own = [node for node in procedure.named_children if node.type != "internal_procedures"]
+        # A main program needs no heading.
+        last = own.pop(0) if own[0].type == f"{procedure.type}_statement" else None
+        heading = last.children if last else []
+        words = {text_of(node).lower() for node in heading if node.type == "procedure_qualifier"}
         if words & {"pure", "elemental", "simple"} and "impure" not in words:
             raise Unmendable("a pure or elemental procedure may have no volatile variable")
         if re.search(rb"(?i)default *\( *none", self._data[slice(*procedure.byte_range)]):
             raise Unmendable("OpenMP's default(none) would refuse a new variable")
-        own = [node for node in rest if node.type != "internal_procedures"]
         if any(text_of(node) == _DECLARATION.decode() for node in own):
             return
         for node in own:
@@ -124,9 +124,11 @@ class FortranFile:
                 break
         else:
             node = statement
-        at = self._lines[
-            bisect_right(self._lines, last.start_byte + len(text_of(last).strip()) - 1)
-        ]
+        if last:
+            last_byte = last.start_byte + len(text_of(last).rstrip()) - 1
+            at = self._lines[bisect_right(self._lines, last_byte)]
+        else:
+            at = self._lines[bisect_right(self._lines, node.start_byte) - 1]
         if node.start_byte < at:
             raise Unmendable("there is no line of its own for a declaration")
         line = self._data[self._lines[bisect_right(self._lines, node.start_byte) - 1] :]

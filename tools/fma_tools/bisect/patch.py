@@ -28,7 +28,8 @@ def patch_for(sites: Sequence[Place]) -> Patch:
     by_path = defaultdict(list)
     for site in sites:
         by_path[site.path].append(site)
-    diffs, left_out = [], {}
+    diffs = []
+    left_out: dict[Place, str] = {}
     for path, its_sites in by_path.items():
         try:
             data, file = _read(path)
