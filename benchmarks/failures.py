@@ -43,21 +43,32 @@ def print_row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
+def hunt_and_patch(source: Path, compiler: str) -> tuple[bool, str]:
+    """Whether a hunt wrote a patch, which is then applied, and its reason for any gap."""
+    diff = source.with_name(f"{compiler}.diff")
+    build = f'"$0" {compiler} -O2 -march=haswell "$1" -lm -o t && ./t'
+    hunt = [FMA_BISECT, "--patch", diff.name, "--timeout", "30", "sh", "-c", build, FMA_CC]
+    done = subprocess.run([*hunt, source], cwd=source.parent, capture_output=True, text=True)
+    if diff.exists():
+        run("patch", "-s", "-p1", "-d", str(source.parent), "-i", diff.name)
+    reasons = "; ".join(dict.fromkeys(re.findall("not mended: (.*)", done.stdout)))
+    return diff.exists(), done.stderr.splitlines()[-1] if done.returncode else reasons
+
+
 def patched(source: Path) -> tuple[str, str]:
-    """The outcome of a hunt with --patch, and the reason that the hunt gave for any gap."""
+    """The outcome and a remark. GCC may fuse sites that Clang does not, so it may need a hunt."""
+    fast = ["-O3", "-ffp-contract=fast"]
+    builds = {"LLVM": ([], False), "LLVM, fast": (fast, False), "GCC": (fast, True)}
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(shutil.copy(source, folder))
-        build = f'"$0" {COMPILERS[source.suffix]} -O2 -march=haswell "$1" -lm -o t && ./t'
-        hunt = [FMA_BISECT, "--patch", "mend.diff", "--timeout", "30", "sh", "-c", build]
-        done = subprocess.run([*hunt, FMA_CC, copy], cwd=folder, capture_output=True, text=True)
-        reasons = "; ".join(dict.fromkeys(re.findall("not mended: (.*)", done.stdout)))
-        if not Path(folder, "mend.diff").exists():
-            return ("no patch", reasons) if reasons else ("FAIL", done.stderr.splitlines()[-1])
-        run("patch", "-s", "-p1", "-d", folder, "-i", "mend.diff")
-        fast = ["-O3", "-ffp-contract=fast"]
-        builds = {"LLVM": ([], False), "LLVM, fast": (fast, False), "GCC": (fast, True)}
-        failed = [name for name, how in builds.items() if not passes(copy, [], *how)]
-        return ("FAIL", f"under {' and '.join(failed)}") if failed else ("pass", reasons)
+        for compilers, outcome in ((COMPILERS, "pass"), (GCC, "pass after a second hunt")):
+            is_written, reason = hunt_and_patch(copy, compilers[source.suffix])
+            if not is_written:
+                return "no patch" if compilers is COMPILERS else "FAIL", reason
+            failed = [name for name, how in builds.items() if not passes(copy, [], *how)]
+            if not failed:
+                return outcome, reason
+    return "FAIL", f"under {' and '.join(failed)}"
 
 
 def print_patches(sources: list[Path]) -> None:
@@ -68,7 +79,7 @@ def print_patches(sources: list[Path]) -> None:
         outcome, reason = patched(source)
         outcomes.append(outcome)
         print_row(source.name, outcome, reason)
-    print_row("total that pass", f"{outcomes.count('pass')} of {len(outcomes)}", "")
+    print_row("total that pass after one hunt", f"{outcomes.count('pass')} of {len(outcomes)}", "")
 
 
 def main() -> None:

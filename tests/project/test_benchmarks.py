@@ -55,7 +55,7 @@ def test_failures_are_patched(tmp_path):
     for tool in ("gcc", "patch"):
         installed(tool)
     shutil.copy(ROOT / "benchmarks/failures/fade_out.c", tmp_path)
-    assert "| total that pass | 1 of 1 |" in benchmark("failures.py", "--patch", tmp_path)
+    assert "after one hunt | 1 of 1 |" in benchmark("failures.py", "--patch", tmp_path)
 
 
 def test_programs_are_built_and_timed(tmp_path):

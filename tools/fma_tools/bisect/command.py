@@ -85,6 +85,7 @@ def _write_patch(path: str, verdict: Cure, sources: set[str]) -> None:
     write_bytes(path, patch.diff)
     mended = f"{len(verdict.sites) - len(patch.left_out)} of {counted(len(verdict.sites), 'site')}"
     print(printable(f"The patch mends {mended}. Apply it with: patch -p1 < {shlex.quote(path)}"))
+    print("Then run the test under each of your compilers, since another may fuse other sites.")
 
 
 def _work() -> int:
