@@ -34,7 +34,9 @@ _DECLARATION = b"integer, volatile :: fma_one = 1"
 _PROCEDURES = ("program", "subroutine", "function", "module_procedure")
 _OPENING = ("use_statement", "implicit_statement", "import_statement", "include_statement")
 _STATEMENTS = ("assignment_statement", "subroutine_call", "print_statement", "write_statement")
-_FIXED_WIDTH, _FREE_WIDTH, _CARD_WIDTH = 72, 132, 80
+_FIXED_WIDTH, _FREE_WIDTH = 72, 132
+# Any other text past column 72 counts as code, as it does under -ffixed-line-length-132.
+_NUMBERED_CARD = re.compile(rb".{71}(?: [\w ]{1,8}|.[\w ]{4}\d{4})")
 
 
 class FortranFile:
@@ -177,7 +179,7 @@ def _as_free_form(data: bytes) -> bytes:
     for start, end in pairwise(mending.line_starts(data)):
         line = data[start:end].rstrip()
         code = b"" if re.match(rb"[cC*]", line) else line
-        code = code[:_FIXED_WIDTH] if len(code) <= _CARD_WIDTH else code
+        code = code[:_FIXED_WIDTH] if _NUMBERED_CARD.fullmatch(code) else code
         mark = re.match(rb" {5}[^ 0\t]|\t[1-9]", code)
         if uncommented := re.match(rb"""(?:[^!'"]|'[^']*'|"[^"]*")*(?=!)""", code):
             code = code if mark and mark[0].endswith(b"!") else uncommented[0]
