@@ -46,7 +46,7 @@ def mend(name, marked, tool=PATCH):
 
 def in_c(body, number=0):
     parameters = "double a, double b, float c, float d, double *v, int n"
-    return f"double f{number}({parameters}) {{\n(void)(a * b * c * d * *v * n);\n{body}\n}}\n"
+    return f"double f{number}({parameters}) {{\n(void)(a * b * c * d * *v * n); {{\n{body}\n}}}}\n"
 
 
 MENDS = {
