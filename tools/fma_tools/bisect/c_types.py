@@ -12,7 +12,7 @@ from tree_sitter import Node
 from fma_tools.bisect.mending import ancestors, bare, operator_of, part, sides, text_of, walk
 
 
-class Kind(Enum):
+class CType(Enum):
     """A class of types. Arithmetic on two of them gives the one that is listed first."""
 
     POINTER = auto()
@@ -25,11 +25,11 @@ class Kind(Enum):
 
 
 _NAMES = {
-    Kind.ATOMIC: r"_Atomic|atomic",
-    Kind.COMPLEX: r"[cC]omplex",
-    Kind.OBJECT: r"<|\b(struct|class)\b",
-    Kind.FLOAT: r"\b(float|double)\b",
-    Kind.INTEGER: r"\b(int|long|short|char|unsigned|bool|s?size_t|ptrdiff_t|u?int\w+_t)\b",
+    CType.ATOMIC: r"_Atomic|atomic",
+    CType.COMPLEX: r"[cC]omplex",
+    CType.OBJECT: r"<|\b(struct|class)\b",
+    CType.FLOAT: r"\b(float|double)\b",
+    CType.INTEGER: r"\b(int|long|short|char|unsigned|bool|s?size_t|ptrdiff_t|u?int\w+_t)\b",
 }
 _DECLARATIONS = ("declaration", "parameter_declaration", "field_declaration", "function_definition")
 _INDIRECT = ("pointer_declarator", "array_declarator")
@@ -39,13 +39,13 @@ class Types:
     """The declarations of one file."""
 
     def __init__(self, root: Node) -> None:
-        self._declared: dict[str, set[tuple[Kind, int]]] = defaultdict(set)
+        self._declared: dict[str, set[tuple[CType, int]]] = defaultdict(set)
         """For each name: the kinds that it leads to, each through so many pointers."""
-        self._aliases: dict[str, Kind] = {}
+        self._aliases: dict[str, CType] = {}
         for node in walk(root):
             if node.type in (*_DECLARATIONS, "type_definition"):
                 self._declare(node)
-        self._kinds: dict[Node, Kind] = {}
+        self._kinds: dict[Node, CType] = {}
 
     def _declare(self, node: Node) -> None:
         qualifiers = [child for child in node.children if child.type == "type_qualifier"]
@@ -57,68 +57,68 @@ class Types:
                 inner = declarator.child_by_field_name("declarator")
                 declarator = inner or declarator.named_children[-1]
             if node.type == "type_definition":
-                self._aliases[text_of(declarator)] = Kind.POINTER if depth else kind
+                self._aliases[text_of(declarator)] = CType.POINTER if depth else kind
             else:
                 self._declared[text_of(declarator)].add((kind, depth))
 
-    def _named(self, type_: str) -> Kind:
+    def _named(self, type_: str) -> CType:
         kinds = (kind for kind, pattern in _NAMES.items() if re.search(pattern, type_))
-        return next(kinds, self._aliases.get(type_.rpartition(" ")[2], Kind.UNKNOWN))
+        return next(kinds, self._aliases.get(type_.rpartition(" ")[2], CType.UNKNOWN))
 
     def declares(self, name: str) -> bool:
         return name in self._declared
 
-    def kind(self, node: Node) -> Kind:
+    def kind(self, node: Node) -> CType:
         if node not in self._kinds:
             # Operands come first, so that a long sum needs no deep recursion.
             for each in reversed(list(walk(node, lambda child: child not in self._kinds))):
                 self._kinds[each] = self._kind(each)
         return self._kinds[node]
 
-    def _kind(self, node: Node) -> Kind:
+    def _kind(self, node: Node) -> CType:
         if (inner := bare(node)) != node:
             return self._kinds[inner]
         if node.type == "number_literal":
             is_float = re.search(r"\.|^[-+]?[\d']+e|^0x.*p", text_of(node).lower())
-            return Kind.FLOAT if is_float else Kind.INTEGER
+            return CType.FLOAT if is_float else CType.INTEGER
         if node.type == "cast_expression":
             type_ = text_of(part(node, "type"))
-            return Kind.POINTER if "*" in type_ else self._named(type_)
+            return CType.POINTER if "*" in type_ else self._named(type_)
         if node.type in ("binary_expression", "assignment_expression"):
             if operator_of(node).rstrip("=") not in ("+", "-", "*", "/"):
-                return Kind.UNKNOWN if operator_of(node) == "=" else Kind.INTEGER
+                return CType.UNKNOWN if operator_of(node) == "=" else CType.INTEGER
             return min((self._kinds[side] for side in sides(node)), key=lambda kind: kind.value)
         if node.type in ("sizeof_expression", "char_literal"):
-            return Kind.INTEGER
+            return CType.INTEGER
         if node.type == "string_literal" or operator_of(node) == "&":
-            return Kind.POINTER
+            return CType.POINTER
         return self._kind_of_variable(node)
 
-    def _kind_of_variable(self, node: Node) -> Kind:
+    def _kind_of_variable(self, node: Node) -> CType:
         followed = 0
         while node.type in ("subscript_expression", "pointer_expression", "call_expression"):
             followed += node.type != "call_expression"
             node = node.named_children[0]
         node = node.child_by_field_name("field") or node
         kinds = {
-            kind if depth == followed else Kind.POINTER if depth > followed else Kind.UNKNOWN
+            kind if depth == followed else CType.POINTER if depth > followed else CType.UNKNOWN
             for kind, depth in (() if node.child_count else self._declared.get(text_of(node), ()))
         }
-        return kinds.pop() if len(kinds) == 1 else Kind.UNKNOWN
+        return kinds.pop() if len(kinds) == 1 else CType.UNKNOWN
 
     def is_complex_product(self, node: Node) -> bool:
         is_product = operator_of(node) in ("*", "*=") and node.type != "pointer_expression"
-        return is_product and all(self.kind(side) == Kind.COMPLEX for side in sides(node))
+        return is_product and all(self.kind(side) == CType.COMPLEX for side in sides(node))
 
     def adds_floats(self, sum_: Node) -> bool:
         """A sum of unknown types counts too, unless it may be a pointer and an offset."""
-        if self.kind(sum_) != Kind.UNKNOWN:
-            return self.kind(sum_) not in (Kind.INTEGER, Kind.POINTER)
+        if self.kind(sum_) != CType.UNKNOWN:
+            return self.kind(sum_) not in (CType.INTEGER, CType.POINTER)
         user = next(node for node in ancestors(sum_) if node.type != "parenthesized_expression")
         if user.type == "binary_expression" and operator_of(user) in ("*", "/"):
             return True
         is_address = user.type.startswith(("pointer", "subscript", "field_expr", "argument_list"))
-        return not is_address and Kind.INTEGER not in map(self.kind, sides(sum_))
+        return not is_address and CType.INTEGER not in map(self.kind, sides(sum_))
 
     def may_be_product(self, term: Node) -> bool:
         """A quotient counts, since a compiler makes a product of `x / 2`."""
@@ -127,7 +127,7 @@ class Types:
             return False
         is_done = inner.type == "call_expression" and text_of(inner).startswith("FMA_ROUNDED(")
         is_exact = inner.type == "number_literal" or is_done
-        return not is_exact and self.kind(term) not in (Kind.INTEGER, Kind.POINTER)
+        return not is_exact and self.kind(term) not in (CType.INTEGER, CType.POINTER)
 
     def only_accumulates(self, target: Node) -> bool:
         """Whether it is a local variable that is only given numbers, added to, and read."""

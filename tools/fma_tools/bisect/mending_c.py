@@ -12,7 +12,7 @@ import tree_sitter_cpp
 from tree_sitter import Node
 
 from fma_tools.bisect import mending
-from fma_tools.bisect.c_types import Kind, Types
+from fma_tools.bisect.c_types import CType, Types
 from fma_tools.bisect.mending import (
     Edit,
     Mend,
@@ -144,7 +144,7 @@ class CFile:
         sign, (left, right) = mending.part(node, "operator"), sides(node)
         is_named = sign.start_byte == at
         is_float = is_named or self._types.adds_floats(node)
-        if not is_named and self._types.kind(node) in (Kind.INTEGER, Kind.POINTER):
+        if not is_named and self._types.kind(node) in (CType.INTEGER, CType.POINTER):
             return
         terms = [
             term
@@ -184,7 +184,7 @@ class CFile:
         if re.match(r"#\s*pragma\s+(omp|acc)\s+atomic", text_of(statement.prev_named_sibling)):
             return False
         has_effects = any(n.type in (*_HAS_EFFECTS, "call_expression") for n in walk(target))
-        return not has_effects and self._types.kind(target) not in (Kind.ATOMIC, Kind.OBJECT)
+        return not has_effects and self._types.kind(target) not in (CType.ATOMIC, CType.OBJECT)
 
     def _check_whole(self, term: Node) -> None:
         """Without the headers, some text only looks like a term."""
