@@ -18,6 +18,7 @@ from fma_tools.check.names import demangled, is_called
 from fma_tools.check.numerics.kernel import family_of
 from fma_tools.check.options import parse_arguments
 from fma_tools.check.project.database import is_database, read_database
+from fma_tools.check.project.selection import Selection
 from fma_tools.check.project.units import Unit, compiled_units
 from fma_tools.check.records import FORMAT, Record, faults, summary
 from fma_tools.check.risks import riskiest_lines
@@ -25,6 +26,7 @@ from fma_tools.check.sarif import as_sarif
 from fma_tools.check.text import Rows, ending, title
 from fma_tools.cli.command import run_command
 from fma_tools.cli.corpus import each_result, ir_files
+from fma_tools.cli.entry import INTERRUPTED
 from fma_tools.keep.format import add_to_list, existing_list, read_keep_lists
 from fma_tools.pipeline.passes import parse_passes
 from fma_tools.text.files import STDIO, check_output, write_bytes
@@ -43,8 +45,10 @@ class _Printer:
         self._is_quiet, self._waits = args.json, bool(args.at)
         self._unseen = {family_of(name) for name, _ in args.range if name}
         self._held: list[Record] = []
+        self.told: list[Record] = []
 
     def tell(self, kernel: Record) -> None:
+        self.told.append(kernel)
         self._held.append(kernel)
         self._unseen -= {family_of(name) for name in kernel["inputs"]}
         if not self._unseen and not self._waits:
@@ -56,6 +60,11 @@ class _Printer:
             tqdm.write("\n".join(lines))
             sys.stdout.flush()
 
+    def finish(self, report: Record) -> None:
+        self.flush()
+        gap = "\n" * self.table.has_rows
+        print(json.dumps(report, indent=2) if self._is_quiet else gap + ending(report))
+
 
 def _units(args: argparse.Namespace, folder: str) -> Iterator[Unit]:
     """A project's IR goes into the folder."""
@@ -65,7 +74,6 @@ def _units(args: argparse.Namespace, folder: str) -> Iterator[Unit]:
     # One error, not one for each file.
     parse_passes(args.passes)
     read_keep_lists(args.keep)
-    yield from map(Unit, ir_files([path for path in args.files if not is_database(path)]))
     commands = []
     for path in filter(is_database, args.files):
         known, others = read_database(path)
@@ -73,12 +81,14 @@ def _units(args: argparse.Namespace, folder: str) -> Iterator[Unit]:
         if others:
             message = f"files in other languages are left out: {len(others)}, such as {others[0]}"
             print(printable(f"{path}: warning: {message}"), file=sys.stderr)
-    yield from compiled_units(commands, folder, args.jobs)
+    selection = Selection(commands, [path for path in args.files if not is_database(path)])
+    yield from map(Unit, ir_files(selection.ir_paths))
+    yield from compiled_units(selection, folder, args.jobs)
 
 
 def _results(
     args: argparse.Namespace, units: Sequence[Unit], printer: _Printer, baseline: Baseline | None
-) -> Iterator[FileResult]:
+) -> Iterator[tuple[Unit, FileResult]]:
     def tell(kernel: Record) -> None:
         if baseline:
             kernel["known"] = baseline.known_faults(kernel)
@@ -86,11 +96,15 @@ def _results(
 
     is_serial = min(args.jobs, len(units)) == 1 or Unit(STDIO) in units
     check = partial(check_unit, args=args, tell=tell if is_serial else None)
-    for result in each_result(check, units, 1 if is_serial else args.jobs):
-        for position in () if is_serial else result.order:
-            tell(result.records[position])
-        tqdm.write(result.warnings + (f"{result.error}\n" if result.error else ""), sys.stderr, "")
-        yield result
+    for unit, parts in zip(
+        units, each_result(check, units, 1 if is_serial else args.jobs), strict=True
+    ):
+        for result in parts:
+            for position in () if is_serial else result.order:
+                tell(result.records[position])
+            error = f"{result.error}\n" if result.error else ""
+            tqdm.write(result.warnings + error, sys.stderr, "")
+            yield unit, result
 
 
 def _check_names(args: argparse.Namespace, results: Sequence[FileResult]) -> None:
@@ -169,27 +183,30 @@ def _work() -> int:
     _check_outputs(args)
     baseline = Baseline(args.baseline) if args.baseline else None
     with (
-        TemporaryDirectory(prefix="fma-check-")
+        TemporaryDirectory(prefix="fma-check-", ignore_cleanup_errors=True)
         if any(map(is_database, args.files))
         else nullcontext("") as folder
     ):
         units = list(_units(args, folder))
         printer = _Printer(args, units)
-        every = list(_results(args, units, printer, baseline))
+        every: list[FileResult] = []
+        unreadable: list[Record] = []
+        try:
+            for unit, result in _results(args, units, printer, baseline):
+                every.append(result)
+                if result.error:
+                    unreadable.append({"file": unit.source or unit.path, "error": result.error})
+        except KeyboardInterrupt:
+            # No file is written, since it would pass for the result of a whole check.
+            print("fma-check: interrupted; the report covers only a part", file=sys.stderr)
+            report = report_of(args, [FileResult(printer.told)]) | {"nothing_evaluated": False}
+            printer.finish(report | {"unreadable": unreadable, "interrupted": True})
+            return INTERRUPTED
     if not (results := [result for result in every if not result.error]) and units:
         return BAD_INPUT
     _check_names(args, results)
-    report = report_of(args, results)
-    errors = (
-        (unit.source or unit.path, each.error) for unit, each in zip(units, every, strict=True)
-    )
-    report["unreadable"] += ({"file": path, "error": error} for path, error in errors if error)
-    printer.flush()
-    print(
-        json.dumps(report, indent=2)
-        if args.json
-        else "\n" * printer.table.has_rows + ending(report)
-    )
+    report = report_of(args, results) | {"unreadable": unreadable}
+    printer.finish(report)
     if args.sarif:
         write_bytes(args.sarif, json.dumps(as_sarif(report), indent=2).encode() + b"\n")
     if args.write_keep:

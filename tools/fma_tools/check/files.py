@@ -18,24 +18,36 @@ from fma_tools.text.files import Bytecode, load
 from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError, Position, Source
 
-_MAX_KEEP_ROUNDS = 16
-
 
 def check_unit(
     unit: Unit, args: argparse.Namespace, tell: Callable[[Record], None] | None = None
-) -> FileResult:
-    """`tell` gets each record as soon as it is made."""
+) -> list[FileResult]:
+    """Each part of the input has a result. `tell` gets each record as soon as it is made."""
     if unit.error:
-        return FileResult(error=unit.error)
+        return [FileResult(error=unit.error)]
     try:
         refuse_folder(unit.path)
-        sources = list(map(load, args.files if args.compares else [unit.path]))
+        whole = list(map(load, args.files if args.compares else [unit.path]))
+        parts = _parts(whole) if args.split_input_file else [whole]
     except InputError as error:
-        return FileResult(error=str(error))
-    result = _checked(sources, args, unit, tell=tell)
-    if args.write_keep:
-        result.to_keep = _sites_to_keep(sources, args, unit, result.records)
-    return result
+        return [FileResult(error=str(error))]
+    results = []
+    for sources in parts:
+        results.append(result := _checked(sources, args, unit, tell=tell))
+        if args.write_keep:
+            result.to_keep = _sites_to_keep(sources, args, unit, result.records)
+    return results
+
+
+def _parts(sources: Sequence[Source | Bytecode]) -> Sequence[Sequence[Source | Bytecode]]:
+    """Of two files, each part is compared with the part in the same position."""
+    split: list[Sequence[Source | Bytecode]] = [
+        [*each.chunks()] if type(each) is Source else [each] for each in sources
+    ]
+    if len(split[0]) != len(split[-1]):
+        message = f"its number of parts is {len(split[-1])}, and the other file's {len(split[0])}"
+        raise InputError.at(Position(sources[-1].name), message)
+    return list(zip(*split, strict=True))
 
 
 def check_source(source: Source, args: argparse.Namespace, names: Sequence[str]) -> FileResult:
@@ -51,7 +63,8 @@ def _sites_to_keep(
 ) -> list[Place]:
     """With one site kept, the next may do the same harm, so it goes on until none is blamed."""
     kept: dict[Place, None] = {}
-    for _ in range(_MAX_KEEP_ROUNDS):
+    checked = unit
+    while True:
         risks = [risk for each in records for risk in risks_of(each) if risk.evidence["blame"]]
         places = [Place(*risk.place.values()) for risk in risks]
         # GCC may count columns otherwise than Clang, which made this IR.
@@ -59,12 +72,14 @@ def _sites_to_keep(
             Place(os.path.realpath(p.path), p.line, 0 if unit.is_for_gcc else p.column)
             for p in places
         ]
-        if all(site in kept for site in sites):
-            break
-        kept |= dict.fromkeys(sites)
-        blamed = unit._replace(functions=frozenset(risk.kernel["function"] for risk in risks))
-        records = _checked(sources, args, blamed, kept=list(kept)).records
-    return list(kept)
+        if not all(site in kept for site in sites):
+            kept |= dict.fromkeys(sites)
+            checked = unit._replace(functions=frozenset(risk.kernel["function"] for risk in risks))
+        elif checked is not unit:
+            checked = unit  # A kept site also changes the functions that were not blamed.
+        else:
+            return list(kept)
+        records = _checked(sources, args, checked, kept=list(kept)).records
 
 
 def _checked(

@@ -3,9 +3,17 @@
 import re
 from functools import cache
 
+from fma_tools.text.printable import shortened
+
 _FORTRAN = re.compile(r"_Q((?:[MSF][a-z0-9_]*)*)P([a-z0-9_]+)")
 _TEMPLATE_ARGUMENTS = re.compile(r"(?<!operator)(?<!operator<)<[^<>]*>|\[abi:\w+\]")
 _PARAMETERS = re.compile(r"(?<!operator)\((?!anonymous namespace\)).*")
+# The brackets in the first three kinds of token open and close nothing.
+_TOKEN = re.compile(
+    r"\(anonymous namespace\)|\[abi:\w+\]"
+    r"|\boperator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?|\"\" | [\w: ]+) ?"
+    r"|(?<=\))(?:<<|>>|[<>])=?(?=\()|->|::|\w+|."
+)
 
 
 @cache
@@ -22,6 +30,31 @@ def demangled(name: str) -> str:
         return str(cxxfilt.demangle(symbol))
     except cxxfilt.Error:
         return name
+
+
+def brief(name: str) -> str:
+    """A long demangled name loses its types, and then its outer scopes, but never its own name."""
+    if shortened(name) == name or name.startswith("@"):
+        return shortened(name)
+    scopes, depth = [""], 0
+    for token in _TOKEN.findall(re.sub(r"(?: const| volatile| &&?| \[clone [^]]*\])+$", "", name)):
+        if token in ("(", "<"):
+            scopes[-1] += "(...)" if token == "(" and not depth else ""
+            depth += 1
+        elif token in (")", ">"):
+            depth = max(depth - 1, 0)
+        elif depth or token.startswith("[abi:"):
+            continue
+        elif token == "::":
+            scopes.append("")
+        elif token != " ":
+            scopes[-1] += token.rstrip()
+        elif not any("(...)" in scope for scope in scopes if not scope.startswith("(...)")):
+            scopes = [""]  # That was the type of the result.
+    # A lambda is known by the function that it is in.
+    while scopes[1:] and "(...)" not in scopes[0] and shortened(t := "::".join(scopes)) != t:
+        del scopes[0]
+    return "::".join(scopes).replace("(...)const", "(...)")
 
 
 def is_called(name: str, wanted: str) -> bool:

@@ -80,10 +80,16 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         "files",
         nargs="+",
         metavar="PATH",
-        help="files, folders or a compile_commands.json; or two files to compare",
+        help="files or folders; a compile_commands.json, and any sources to narrow it to; "
+        "or two files to compare",
     )
     add_pipeline_arguments(parser)
     add_keep_argument(parser)
+    add(
+        "--split-input-file",
+        action="store_true",
+        help="check each part between '// -----' lines by itself",
+    )
     add("--function", action="append", metavar="NAME", help="only this function; may be repeated")
     add(
         "--samples",

@@ -1,13 +1,16 @@
 """The report as SARIF 2.1.0, from which a CI service annotates source lines."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 from importlib.metadata import version
 from urllib.parse import quote
 
 from fma_tools.check.records import Record
 from fma_tools.check.risks import risks_of
 from fma_tools.check.text import described
+from fma_tools.text.files import read_bytes
+from fma_tools.text.source import InputError
 
 _LEVELS = {"harm": "error", "failed": "error", "possible": "warning", "slight": "note"}
 _RULES = {
@@ -22,6 +25,13 @@ _RULES = {
     "max-ulp": "A result's error is above the limit.",
     "not-checked": "A function or a file could not be checked, or not all of it.",
 }
+
+
+def _lines(path: str) -> Sequence[bytes]:
+    try:
+        return read_bytes(os.path.abspath(path)).splitlines() if os.path.isfile(path) else []
+    except InputError:
+        return []
 
 
 def _result(rule: str, level: str, text: str, place: Record) -> Record:
@@ -39,18 +49,31 @@ def _result(rule: str, level: str, text: str, place: Record) -> Record:
 
 
 def _results(report: Record) -> Iterator[Record]:
+    lines_of = cache(_lines)
+
+    def in_characters(place: Record) -> Record:
+        """A compiler counts a source's columns in bytes. Those in IR are characters already."""
+        lines, number, column = lines_of(place["file"]), place["line"], place["column"]
+        if not column or not 0 < number <= len(lines) or column > len(lines[number - 1]):
+            return place
+        before = lines[number - 1][: column - 1].decode("utf-8-sig", "replace")
+        return place | {"column": len(before) + 1}
+
     for kernel in report["kernels"]:
+        start = kernel["source"] and in_characters(kernel["source"])
         known = kernel.get("known", ())
         for risk in risks_of(kernel):
             text = f"In {kernel['name']}, {described(risk.name, risk.evidence)}"
             level = "note" if risk.name in known else _LEVELS[risk.level]
             # A line of a system header cannot be annotated, so the function that uses it is.
             is_foreign = os.path.isabs(risk.place["file"]) and not os.path.isabs(kernel["file"])
-            yield _result(risk.name, level, text, (is_foreign and kernel["source"]) or risk.place)
+            is_in_source = (risk.evidence["blame"] or kernel)["source"]
+            place = in_characters(risk.place) if is_in_source else risk.place
+            yield _result(risk.name, level, text, (is_foreign and start) or place)
         if kernel["problem"]:
             level = "note" if "not-checked" in known else "warning"
             text = f"{kernel['name']}: {kernel['problem']}"
-            yield _result("not-checked", level, text, kernel["source"] or kernel)
+            yield _result("not-checked", level, text, start or kernel)
     for each in report["unreadable"]:
         yield _result("not-checked", "warning", each["error"], each)
 
@@ -58,8 +81,9 @@ def _results(report: Record) -> Iterator[Record]:
 def as_sarif(report: Record) -> Record:
     rules = [{"id": name, "shortDescription": {"text": text}} for name, text in _RULES.items()]
     driver = {"name": "fma-check", "version": version("fma-opt"), "rules": rules}
+    run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints"}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
-        "runs": [{"tool": {"driver": driver}, "results": list(_results(report))}],
+        "runs": [run | {"results": list(_results(report))}],
     }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from fma_tools.check.names import demangled
+from fma_tools.check.names import brief, demangled
 from fma_tools.check.numerics.findings import Event
 from fma_tools.check.records import Record, faults, is_unsure
 from fma_tools.text.printable import printable, shortened
@@ -32,7 +32,7 @@ NOTHING_EVALUATED = "None of the float arithmetic could be evaluated, so nothing
 
 
 def title(kernel: Record, *, with_file: bool) -> str:
-    name = shortened(kernel["name"])
+    name = brief(kernel["name"])
     place = (
         f"{shortened(kernel['file'])}:{kernel['line']}" if with_file else f"line {kernel['line']}"
     )
@@ -40,7 +40,7 @@ def title(kernel: Record, *, with_file: bool) -> str:
 
 
 def _listed(names: list[str], most: int = _MAX_NAMES_SHOWN) -> str:
-    shown = [shortened(demangled(name)) for name in names[:most]]
+    shown = [brief(demangled(name)) for name in names[:most]]
     return ", ".join(shown + ["..."] * (len(names) > most))
 
 

@@ -3,9 +3,11 @@
 import multiprocessing
 import os
 import signal
+import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
-from multiprocessing.pool import Pool
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,7 +21,6 @@ from fma_tools.text.source import InputError, Position
 _File = TypeVar("_File")
 _Result = TypeVar("_Result")
 
-_POLL_SECONDS = 0.5
 SUFFIXES = (".mlir", ".ll", ".ttir", ".fir")
 
 
@@ -41,25 +42,38 @@ def refuse_folder(path: str) -> None:
         raise InputError.at(Position(path), f"the folder holds no file of these kinds: {kinds}")
 
 
+def _end_with_parent() -> None:
+    """An executor's workers would wait for ever for a parent that was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
 def _start_worker(descriptions: Sequence[Description]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops the pool.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops the workers.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    # tqdm's own lock is a semaphore, which a worker that is stopped would leave behind.
+    tqdm.set_lock(threading.RLock())
     prepare_interpreter()
     put_in_force(descriptions)
 
 
-def _in_pool(
-    pool: Pool, work: Callable[[_File], _Result], files: Sequence[_File]
-) -> Iterator[_Result]:
-    """A pool would wait for ever for the result of a worker that was killed."""
-    workers, results = multiprocessing.active_children(), pool.imap(work, files)
-    while all(worker.is_alive() for worker in workers):
+@contextmanager
+def _in_workers(
+    work: Callable[[_File], _Result], files: Sequence[_File], count: int
+) -> Iterator[Iterator[_Result]]:
+    with ProcessPoolExecutor(count, None, _start_worker, (tuple(IN_FORCE),)) as pool:
         try:
-            yield results.next(_POLL_SECONDS)
-        except multiprocessing.TimeoutError:
-            pass
-        except StopIteration:
-            return
-    raise ChildProcessError("a worker was killed, perhaps for lack of memory; try a lower -j")
+            # `map` cancels what is left, and Python 3.11 then trips over a worker that was stopped.
+            futures = deque(pool.submit(work, file) for file in files)
+            yield (futures.popleft().result() for _ in files)
+        except BrokenExecutor:
+            message = "a worker was killed, perhaps for lack of memory; try a lower -j"
+            raise ChildProcessError(message) from None
+        except BaseException:
+            for worker in multiprocessing.active_children():  # The executor would let them finish.
+                worker.terminate()
+            raise
 
 
 def each_result(
@@ -67,7 +81,6 @@ def each_result(
 ) -> Iterator[_Result]:
     """In the order of the files, with progress on a terminal. A worker has no stdin."""
     count = 1 if STDIO in files else min(jobs, len(files))
-    with Pool(count, _start_worker, [tuple(IN_FORCE)]) if count > 1 else nullcontext() as pool:
-        results = _in_pool(pool, work, files) if pool else map(work, files)
+    with _in_workers(work, files, count) if count > 1 else nullcontext(map(work, files)) as results:
         hidden = None if len(files) > 1 else True
         yield from tqdm(results, total=len(files), unit="file", leave=False, disable=hidden)

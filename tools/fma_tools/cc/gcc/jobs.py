@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 
 from fma_tools.cc.jobs import Job
 from fma_tools.text.encoding import encode
+from fma_tools.text.response_files import expanded
 
 _COMPILERS = ("cc1", "cc1plus", "cc1obj", "cc1objplus", "f951")
 # Their values may name a file, which is not the source.
@@ -15,7 +16,6 @@ _WITH_A_FILE = ("-o", "-include", "-imacros", "-MD", "-MMD", "-MF", "-MT", "-MQ"
 _OF_DEPENDENCIES = ("-MD", "-MMD", "-MF", "-MT", "-MQ")
 _WORD = r' (?:"((?:[^"\\]++|\\.)*+)"|([^\s"]++))'
 _LINE = rf"(?ms)^(?:([A-Z_]++)=([^\n]*+)|((?:{_WORD})++))$"
-_MAX_NESTING = 8
 _SAYS_NO_FMA = re.compile(r"-mno-(fma|avx|sse.*)|-mgeneral-regs-only")
 _PLAIN_CPU = re.compile(r"-march=x86-64(-v2)?")
 
@@ -160,15 +160,4 @@ def parse_jobs(text: str) -> list[Job]:
 
 def plain_command(command: Sequence[str]) -> list[str]:
     """Without pipes, or response files, which the driver passes on in files that it deletes."""
-    return [word for word in _expanded(command, _MAX_NESTING) if word != "-pipe"]
-
-
-def _expanded(words: Sequence[str], depth: int) -> Iterator[str]:
-    for word in words:
-        if depth and word.startswith("@") and os.path.isfile(word[1:]):
-            import shlex
-
-            with open(word[1:], "rb") as file:
-                yield from _expanded(shlex.split(os.fsdecode(file.read())), depth - 1)
-        else:
-            yield word
+    return [word for word in expanded(command) if word != "-pipe"]

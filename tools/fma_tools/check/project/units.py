@@ -3,13 +3,14 @@
 import os
 import re
 import subprocess
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
 from fma_tools.check.project.commands import ir_command, is_for_gcc, working_folder
 from fma_tools.check.project.database import CompileCommand
+from fma_tools.check.project.selection import Selection
 from fma_tools.cli.corpus import each_result
 from fma_tools.ir.llvm_ir.debug_info import DebugInfo
 from fma_tools.ir.llvm_ir.outline import Outline
@@ -37,14 +38,24 @@ class Unit(NamedTuple):
     error: str | None = None
 
 
+class _Function(NamedTuple):
+    """It holds what is the same in every file that has the function."""
+
+    name: str
+    file: str
+    line: int
+    code: bytes
+
+
 class _Compiled(NamedTuple):
     unit: Unit
-    functions: dict[Hashable, str]
-    """The project's own, each by what is the same in every file that has it."""
+    functions: Sequence[_Function] = ()
+    """These are the project's own."""
 
 
-def compiled_units(commands: Sequence[CompileCommand], folder: str, jobs: int) -> Iterator[Unit]:
+def compiled_units(selection: Selection, folder: str, jobs: int) -> Iterator[Unit]:
     """A function that several files have, as from a header, is left to the first."""
+    commands = selection.to_compile()
     tasks = [(each, os.path.join(folder, f"{n}.ll")) for n, each in enumerate(commands)]
     done: dict[str, _Compiled] = {}
     while tasks:
@@ -53,11 +64,15 @@ def compiled_units(commands: Sequence[CompileCommand], folder: str, jobs: int) -
         # A Fortran file may stand before those of its modules.
         again = [task for task in tasks if task[0].is_fortran and done[task[1]].unit.error]
         tasks = again if len(again) < len(tasks) else []
-    seen: set[Hashable] = set()
-    for unit, functions in done.values():
-        own = frozenset(name for key, name in functions.items() if key not in seen)
-        seen |= functions.keys()
-        if own or unit.error:
+    if not any(each.unit.error for each in done.values()):
+        selection.check_reach({f.file for each in done.values() for f in each.functions})
+    seen: set[_Function] = set()
+    for command, (unit, functions) in zip(commands, done.values(), strict=True):
+        is_whole = selection.holds(command.file)
+        chosen = {each for each in functions if is_whole or selection.holds(each.file)}
+        own = frozenset(each.name for each in chosen - seen)
+        seen |= chosen
+        if own or (unit.error and (is_whole or selection.included)):
             yield unit._replace(functions=own)
 
 
@@ -66,22 +81,20 @@ def _compile(task: tuple[CompileCommand, str]) -> _Compiled:
     unit = Unit(output, relative_path(command.file, "."), None, is_for_gcc(command))
     try:
         _run(ir_command(command, output), working_folder(command, output), unit.source)
+        return _Compiled(unit, list(_own_functions(command, output)))
     except InputError as error:
-        return _Compiled(unit._replace(error=str(error)), {})
-    return _Compiled(unit, dict(_own_functions(command, output)))
+        return _Compiled(unit._replace(error=str(error)))
+    except OSError as error:
+        message = printable(f"cannot compile it to IR: {error}")
+        return _Compiled(unit._replace(error=str(InputError.at(Position(unit.source), message))))
 
 
 def _run(words: list[str], directory: str, source: str) -> None:
     """Flags that only GCC knows are dropped, as Clang names them."""
     while True:
-        try:
-            done = subprocess.run(
-                words, cwd=directory, input="", capture_output=True, text=True, errors="replace"
-            )
-        except OSError as error:
-            raise InputError.at(
-                Position(source), printable(f"cannot compile it: {error}")
-            ) from None
+        done = subprocess.run(
+            words, cwd=directory, input="", capture_output=True, text=True, errors="replace"
+        )
         if not done.returncode:
             return
         complaints = (text.partition("; did you")[0] for text in _DRIVER_ERROR.findall(done.stderr))
@@ -100,7 +113,7 @@ def _is_among(word: str, named: set[str]) -> bool:
     return is_flag and not named.isdisjoint((word, name + sign, value or word))
 
 
-def _own_functions(command: CompileCommand, output: str) -> Iterator[tuple[Hashable, str]]:
+def _own_functions(command: CompileCommand, output: str) -> Iterator[_Function]:
     def read(path: str) -> str:
         return Path(path).read_text("utf-8", "surrogateescape")
 
@@ -117,4 +130,4 @@ def _own_functions(command: CompileCommand, output: str) -> Iterator[tuple[Hasha
         # A `#line` may name a file that is no dependency, such as a grammar.
         if command.is_fortran or path in own or os.path.splitext(path)[1] not in _HEADERS:
             code = blake2b(encode(_NUMBERING.sub("", function.body))).digest()
-            yield (function.name, path, place.line, code), f"@{function.name}"
+            yield _Function(f"@{function.name}", path, place.line, code)
