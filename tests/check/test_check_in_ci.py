@@ -1,13 +1,16 @@
 """`fma-check` on folders, with baselines, keep lists and limits."""
 
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 
 import pytest
 
-from support import ROOT, command, imported
+from fma_tools.check.risks import riskiest_lines
+from support import BIN, ROOT, command, imported
 from support.checking import run
 
 FUSE = ("-p", "fuse-fma{guard=off}")
@@ -31,6 +34,59 @@ def test_a_folder_gives_one_report_however_many_jobs(project):
     assert [kernel["status"] for kernel in report["kernels"]] == ["changed", "harm"]
     assert [each["file"] for each in report["unreadable"]] == ["examples/bad.fir"]
     assert run("examples/inner", "examples/bad.fir", *FUSE)[0] == 2
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_an_interrupt_still_gives_the_ranking_so_far(project, jobs):
+    os.mkfifo(project / "waits.mlir")  # Nothing is written to it, so the check cannot end.
+    arguments = ["examples/sine.mlir", "waits.mlir", *FUSE, "-j", jobs, "--write-keep", "fma.keep"]
+    with subprocess.Popen(
+        [BIN / "fma-check", *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert any("HARM" in line for line in process.stdout)
+        process.send_signal(signal.SIGINT)
+        rest, errors = process.stdout.read(), process.stderr.read()
+    assert (process.returncode, errors.count("\n")) == (130, 1) and "interrupted" in errors
+    assert "The riskiest lines:\n  examples/sine.mlir:" in rest
+    assert not (project / "fma.keep").exists()
+
+
+def test_equally_grave_lines_are_ranked_by_the_functions_they_reach():
+    def kernel(name, line, event):
+        blame = {"file": "a.c", "line": line, "column": 1}
+        findings = {event: {"harm": True, "possible": False, "rests_on": [], "blame": blame}}
+        return {"name": name, "findings": findings, "failed": [], "limits": {}}
+
+    lines = {"a": 1, "b": 2, "c": 2, "d": 2, "e": 3, "f": 3}
+    kernels = [*(kernel(name, n, "jump") for name, n in lines.items()), kernel("g", 4, "new-nan")]
+    assert [each["line"] for each in riskiest_lines(kernels)] == [4, 2, 3, 1]
+
+
+def test_the_parts_of_a_split_file_stand_alone(project):
+    text = "// -----\n".join([SINE, '"bad.op"(\n', SINE])
+    (project / "split.mlir").write_text(text)
+    status, report = run("split.mlir", "--split-input-file", *FUSE, "--write-keep", "fma.keep")
+    first, last = report["kernels"]
+    assert (status, len(report["unreadable"])) == (1, 1)
+    assert last["line"] - first["line"] == SINE.count("\n") + 3
+    status, report = run("split.mlir", "--split-input-file", *FUSE, "--keep", "fma.keep")
+    assert (status, report["summary"]["harmed"]) == (2, 0)
+    (project / "one.keep").write_text(last["findings"]["new-nan"]["blame"]["keep"])
+    done = command("fma-check", "split.mlir", "--split-input-file", *FUSE, "--keep", "one.keep")
+    assert done.stdout.count("  HARM\n") == 1 and "warning" not in done.stderr
+
+
+def test_two_split_files_are_compared_part_by_part(project):
+    (project / "a.mlir").write_text(f"{AXPY}// -----\n{AXPY}")
+    (project / "b.mlir").write_text(f"{AXPY}// -----\n{AXPY.replace('addf', 'subf')}")
+    _, report = run("a.mlir", "b.mlir", "--split-input-file")
+    assert [kernel["status"] for kernel in report["kernels"]] == ["unchanged", "harm"]
+    status, error = run("a.mlir", "examples/sine.mlir", "--split-input-file")
+    assert status == 2 and "its number of parts is 1, and the other file's 2" in error
 
 
 def test_a_baseline_fails_only_on_what_is_new(project):

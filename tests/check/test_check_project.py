@@ -2,11 +2,12 @@
 
 import json
 import shlex
+import subprocess
 
 import pytest
 
-from fma_tools.check.names import demangled, is_called
-from support import command, llvm_tool
+from fma_tools.check.names import brief, demangled, is_called
+from support import command, installed, llvm_tool
 from support.checking import harm, run
 
 RANK = "int rank(double q, int n) { return (int)(q * n - 3); }\n"
@@ -61,6 +62,12 @@ def test_checks_each_own_function_once(project, tmp_path):
         ("gcc -fopenmp -include omp.h -ftrapping-math -frounding-math", 1),
         ("fma-cc --keep x.keep gcc", 1),
         ("gcc -std=c11", 0),
+        ("gcc -std=c11 -std=gnu11", 1),
+        ("gcc -std=gnu11 --std c99", 0),
+        ("gcc -ansi -std=gnu99", 1),
+        ("g++ -ansi", 1),
+        ("no-such-cc", 1),
+        ("gcc -### -fsyntax-only", 1),
         ("gcc -ffp-contract=off", 0),
         ("clang-22", 0),
     ],
@@ -68,6 +75,98 @@ def test_checks_each_own_function_once(project, tmp_path):
 def test_fuses_across_statements_where_the_compiler_would(project, compiler, status):
     text = "int rank(double q, int n) { double p = q * n;\nreturn (int)(p - 3); }\n"
     assert run(project({"r.c": text}, f"{compiler} -c ../r.c"))[0] == status
+
+
+ACROSS = "int rank(double q, int n) { double p = q * n;\nreturn (int)(p - FIRST); }\n"
+
+
+def names(report):
+    return sorted(kernel["name"] for kernel in report["kernels"])
+
+
+@pytest.mark.parametrize(
+    ("name", "real", "status"),
+    [("mpicc", "gcc", 1), ("clang", "gcc", 1), ("gcc", "clang-22", 0), ("c99", "gcc -std=c99", 0)],
+)
+def test_a_wrapper_is_known_by_its_answer_and_keeps_its_flags(
+    project, tmp_path, name, real, status
+):
+    installed("gcc")
+    files = {
+        f"bin/{name}": f'#!/bin/sh\nexec {real} -I{tmp_path}/mpi "$@"\n',
+        "mpi/mpi.h": "#define FIRST 3\n",
+        "r.c": "#include <mpi.h>\n" + ACROSS,
+    }
+    database = project(files, f"../bin/{name} -c ../r.c")
+    (tmp_path / "bin" / name).chmod(0o755)
+    assert run(database)[0] == status
+
+
+def test_response_files_are_read_as_the_command_is(project, tmp_path):
+    files = {"r.c": ACROSS, "build/a.rsp": "'-DFIRST=(1 + 2)' -o r.o @b.rsp\n", "build/b.rsp": "-c"}
+    database = project(files, "gcc @a.rsp ../r.c")
+    assert run(database)[0] == 1
+    (tmp_path / "build/b.rsp").write_text("-std=c11 -MD -MF r.d")
+    assert run(database)[0] == 0 and not list((tmp_path / "build").glob("r.*"))
+    (tmp_path / "build/b.rsp").write_text("'-c")
+    status, message = run(database)
+    assert status == 2 and "entry 1 has a response file that cannot be read" in message
+
+
+def test_the_front_end_that_bear_records_is_no_second_command(project):
+    commands = "clang-22 -c ../r.c", "clang-22 -cc1 -triple x86_64-linux-gnu -emit-obj ../r.c"
+    status, report = run(project({"r.c": RANK}, *commands))
+    assert (status, names(report), report["unreadable"]) == (1, ["@rank"], [])
+
+
+@pytest.mark.parametrize(
+    ("header", "built", "flags"),
+    [
+        ("inc/p.h", "inc/p.h.pch", "-include ../inc/p.h"),
+        ("inc/p.h", "build/p.h.pch", "-include-pch p.h.pch"),
+        ("inc/p.h", "build/p.h.gch", "-I. -include p.h"),
+        ("inc/p.h", "build/other.pch", "-include-pch other.pch"),
+        ("build/cmake_pch.h", "build/cmake_pch.h.gch", "-Winvalid-pch -include cmake_pch.h"),
+    ],
+)
+def test_a_precompiled_headers_functions_are_checked(project, tmp_path, header, built, flags):
+    files = {
+        header: "#pragma GCC system_header\n" * ("cmake" in header) + '#include "../inc/r.h"\n',
+        "inc/r.h": f"static inline {RANK}",
+        "a.c": "int a(double q, int n) { return rank(q, n); }\n",
+    }
+    precompile = f"clang-22 -x c-header -o ../{built} ../{header}"
+    database = project(files, precompile, f"clang-22 {flags} -c ../a.c")
+    subprocess.run(precompile.split(), cwd=tmp_path / "build", check=True)
+    status, report = run(database)
+    assert (status, names(report), report["unreadable"]) == (1, ["@a", "@rank"], [])
+
+
+@pytest.mark.parametrize(
+    ("paths", "expected"),
+    [
+        (["src/b.c"], ["@b", "@own"]),
+        (["src"], ["@b", "@own"]),
+        (["inc/own.h"], ["@own"]),
+        (["inc", "a.c"], ["@a", "@own"]),
+        (["b.c"], "b.c:1:1: error: there is no such file or folder"),
+        (["unused.c"], "unused.c:1:1: error: no command of the database compiles"),
+    ],
+)
+def test_source_paths_narrow_the_check(project, paths, expected):
+    uses = '#include "own.h"\ndouble NAME(double x) { return own(x); }\n'
+    files = {
+        "inc/own.h": "static inline double own(double x) { return x * x + 1; }\n",
+        "a.c": uses.replace("NAME", "a"),
+        "src/b.c": uses.replace("NAME", "b"),
+        "unused.c": RANK,
+    }
+    database = project(files, "gcc -I../inc -c ../a.c", "gcc -I../inc -c ../src/b.c")
+    status, report = run(database, *paths)
+    if isinstance(expected, str):
+        assert status == 2 and expected in report
+    else:
+        assert (status, names(report)) == (0, expected)
 
 
 def test_a_file_that_does_not_compile_is_named_and_the_rest_go_on(project):
@@ -116,6 +215,32 @@ def test_fortran_modules_in_any_order(project):
     status, report = run(project(files, f"{flags} ../r.f90", f"{flags} ../m.f90"))
     (line,) = report["riskiest"]
     assert (status, line["file"], line["line"], line["functions"]) == (1, "r.f90", 6, ["s::rank"])
+    assert run("build/compile_commands.json", "r.f90")[1]["riskiest"] == [line]
+
+
+LONG = "geometry::Vertex<double, std::allocator<double> >"
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("geo::norm(double, double)", "geo::norm(double, double)"),
+        (f"{LONG} geo::area<{LONG} >({LONG} const&)", "geo::area(...)"),
+        (f"{LONG}::operator()({LONG}) const", "geometry::Vertex::operator()(...)"),
+        (f"bool geo::operator< <double>({LONG})", "geo::operator<(...)"),
+        (f"{LONG}::operator unsigned int() const", "geometry::Vertex::operator unsigned int(...)"),
+        (f"(anonymous namespace)::f[abi:cxx11]({LONG})", "(anonymous namespace)::f(...)"),
+        (f"decltype (({{parm#1}})<(1)) geo::less<int>({LONG})", "geo::less(...)"),
+        (
+            f"V::f({LONG}) const::{{lambda(int)#1}}::operator()(int) const",
+            "V::f(...)::{lambda(...)#1}::operator()(...)",
+        ),
+        (f"void geo::apply<double (int)>({LONG})", "geo::apply(...)"),
+        ("outer" * 12 + "::inner::f(int)", "inner::f(...)"),
+    ],
+)
+def test_a_long_name_keeps_the_functions_own(name, shown):
+    assert brief(name) == shown
 
 
 @pytest.mark.parametrize(

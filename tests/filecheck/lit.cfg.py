@@ -23,6 +23,8 @@ TOOLS = {
     "gcc": "gcc g++ gfortran",
     "aarch64": "aarch64-linux-gnu-gcc qemu-aarch64",
     "ccache": "ccache",
+    "bear": "bear",
+    "cmake": "cmake make",
     "lld": "ld.lld-22",
     "spirv": "mlir-opt-22 mlir-translate-22 spirv-val",
 }

@@ -36,7 +36,18 @@ def check_unit(
         results.append(result := _checked(sources, args, unit, tell=tell))
         if args.write_keep:
             result.to_keep = _sites_to_keep(sources, args, unit, result.records)
+    _warn_once_of_entries([each for each in results if not each.error], args.keep)
     return results
+
+
+def _warn_once_of_entries(parts: Sequence[FileResult], lists: Sequence[str]) -> None:
+    """An entry of a keep list is at fault only if it matches none of the parts."""
+    starts = tuple(f"{printable(path)}:" for path in lists)
+    warnings = [part.warnings.splitlines(keepends=True) for part in parts]
+    common = set(warnings[0]).intersection(*warnings) if parts else set()
+    for part, lines in zip(parts, warnings, strict=True):
+        part.warnings = "".join(n for n in lines if n in common or not n.startswith(starts))
+        common = set()
 
 
 def _parts(sources: Sequence[Source | Bytecode]) -> Sequence[Sequence[Source | Bytecode]]:

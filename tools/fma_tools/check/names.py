@@ -8,11 +8,12 @@ from fma_tools.text.printable import shortened
 _FORTRAN = re.compile(r"_Q((?:[MSF][a-z0-9_]*)*)P([a-z0-9_]+)")
 _TEMPLATE_ARGUMENTS = re.compile(r"(?<!operator)(?<!operator<)<[^<>]*>|\[abi:\w+\]")
 _PARAMETERS = re.compile(r"(?<!operator)\((?!anonymous namespace\)).*")
+_QUALIFIERS = re.compile(r"(?<=\))(?: const| volatile| &&?| \[clone [^]]*\])+(?=$|::)")
 # The brackets in the first three kinds of token open and close nothing.
 _TOKEN = re.compile(
     r"\(anonymous namespace\)|\[abi:\w+\]"
     r"|\boperator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?|\"\" | [\w: ]+) ?"
-    r"|(?<=\))(?:<<|>>|[<>])=?(?=\()|->|::|\w+|."
+    r"|->|::|\w+|."
 )
 
 
@@ -36,25 +37,27 @@ def brief(name: str) -> str:
     """A long demangled name loses its types, and then its outer scopes, but never its own name."""
     if shortened(name) == name or name.startswith("@"):
         return shortened(name)
-    scopes, depth = [""], 0
-    for token in _TOKEN.findall(re.sub(r"(?: const| volatile| &&?| \[clone [^]]*\])+$", "", name)):
-        if token in ("(", "<"):
-            scopes[-1] += "(...)" if token == "(" and not depth else ""
-            depth += 1
-        elif token in (")", ">"):
-            depth = max(depth - 1, 0)
-        elif depth or token.startswith("[abi:"):
+    scopes, closers = [""], list[str]()
+    for token in _TOKEN.findall(_QUALIFIERS.sub("", name)):
+        if token == "(":
+            scopes[-1] += "" if closers else "(...)"
+            closers.append(")")
+        elif token == "<" and closers[-1:] != [")"]:  # In parentheses, it may be a comparison.
+            closers.append(">")
+        elif closers[-1:] == [token]:
+            closers.pop()
+        elif closers or token.startswith("[abi:"):
             continue
         elif token == "::":
             scopes.append("")
-        elif token != " ":
+        elif token == " ":
+            scopes = [""]  # What came before is the type of the result.
+        else:
             scopes[-1] += token.rstrip()
-        elif not any("(...)" in scope for scope in scopes if not scope.startswith("(...)")):
-            scopes = [""]  # That was the type of the result.
     # A lambda is known by the function that it is in.
     while scopes[1:] and "(...)" not in scopes[0] and shortened(t := "::".join(scopes)) != t:
         del scopes[0]
-    return "::".join(scopes).replace("(...)const", "(...)")
+    return "::".join(scopes)
 
 
 def is_called(name: str, wanted: str) -> bool:

@@ -40,8 +40,8 @@ def compiler_behind(program: str) -> BuildCompiler:
         if banner := _LLVM_BANNER.search(answer):
             return BuildCompiler(banner[1], is_for_cpp="++" in name)
         cross = _CROSS_NAME.fullmatch(name)
-        flags = (f"--target={cross[1]}",) if cross else ()
-        return BuildCompiler("", not _LLVM_NAME.search(name), "++" in name, flags)
+        by_name = (f"--target={cross[1]}",) if cross else ()
+        return BuildCompiler("", not _LLVM_NAME.search(name), "++" in name, by_name)
     flags = tuple(_added_flags(gcc.get("COLLECT_GCC_OPTIONS", "")))
     target = gcc.get("Target", "")
     if target and (target in name or not target.startswith(platform.machine())):

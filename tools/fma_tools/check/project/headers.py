@@ -1,4 +1,4 @@
-"""Giving Clang the text of a precompiled header, which fits only the flags that it was made with."""
+"""Giving Clang the text of a precompiled header, which fits only the flags it was made with."""
 
 import os
 import re
@@ -29,8 +29,14 @@ def with_headers_as_text(
         else:
             yield from ("-include-pch", name, "-Xclang", "-fno-validate-pch")
     for number, header in enumerate(headers):
+        if os.path.basename(header).startswith("cmake_pch.") and os.path.isabs(header):
+            # CMake calls its list of headers a system header, which would hide the project's own.
+            copy = Path(f"{output}.{number}.h")
+            copy.write_bytes(_SYSTEM_PRAGMA.sub(b"", Path(header).read_bytes()))
+            yield from ("-iquote", os.path.dirname(header))
+            header = str(copy)
         # For a plain -include, the driver would take a precompiled header that lies beside it.
-        yield from ("-Xclang", "-include", "-Xclang", _as_own(header, f"{output}.{number}.h"))
+        yield from ("-Xclang", "-include", "-Xclang", header)
 
 
 def _found(name: str, command: CompileCommand) -> str | None:
@@ -39,11 +45,3 @@ def _found(name: str, command: CompileCommand) -> str | None:
     listed = [path for path in command.precompiled if os.path.basename(path) == base]
     paths = [os.path.join(command.directory, name), *(listed if len(listed) == 1 else ())]
     return next((os.path.abspath(path) for path in paths if os.path.isfile(path)), None)
-
-
-def _as_own(header: str, copy: str) -> str:
-    """CMake's list of headers calls itself a system header, which would hide the project's own."""
-    if not os.path.basename(header).startswith("cmake_pch.") or not os.path.isabs(header):
-        return header
-    Path(copy).write_bytes(_SYSTEM_PRAGMA.sub(b"", Path(header).read_bytes()))
-    return copy
