@@ -6,7 +6,7 @@
 // WHY: blend.h:1:{{.*}} it is in a header{{.*}}[header]
 
 // The main file is known however its path is spelled.
-// RUN: cd %S && fma-cc clang-22 -I%t.include -O2 -march=haswell -S ./../one-rounding/header.c -o - | filecheck %s
+// RUN: cd %S && fma-cc clang-22 -I%t.include -O2 -march=haswell -S ./../when-faster/header.c -o - | filecheck %s
 // RUN: fma-cc clang-22 -I%t.include -O2 -march=haswell -ffile-prefix-map=%S=src -S %s -o - | filecheck %s
 // RUN: clang-22 -I%t.include -E %s -o %t.i && fma-cc clang-22 -O2 -march=haswell -S %t.i -o - | filecheck %s
 
