@@ -5,12 +5,16 @@ from functools import cache
 
 from xdsl.ir import Operation
 
+from fma_dialect.ir import op_name
 from fma_dialect.permission import CONTRACT, flags_of, opt_out_mark
 from fma_dialect.vocabulary import Kind, meaning_of
+from fma_dialect.vocabulary.llvm import intrinsic_name
 from fma_passes.analysis.survey import Survey
 from fma_passes.options import FLOAT_TYPES
 from fma_passes.policy.permissions import Permissions
 from fma_tools.check.symbolic.fusing import FusionPolicy
+
+_CONSTRAINED = "experimental.constrained."
 
 
 def compiler_policy(module: Operation) -> FusionPolicy:
@@ -27,6 +31,13 @@ def compiler_policy(module: Operation) -> FusionPolicy:
         return not meaning.floats.obeys_flags or permissions.refusal(CONTRACT, op, None) is None
 
     return FusionPolicy(permits)
+
+
+def is_constrained_site(op: Operation) -> bool:
+    """Whether it is a sum with a rounding mode or traps, which a back end may fuse all the same."""
+    name = intrinsic_name(op).removeprefix(_CONSTRAINED) if _CONSTRAINED in op_name(op) else ""
+    function = name.partition(".")[0]
+    return function == "fmuladd" or (function in ("fadd", "fsub") and flags_of(op) >= CONTRACT)
 
 
 def each_choice_of_product(policy: FusionPolicy | None) -> Iterator[None]:

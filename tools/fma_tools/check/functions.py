@@ -15,7 +15,11 @@ from fma_passes.base import FloatPass, PlannedPass
 from fma_passes.cost.targets import AUTO_TARGET
 from fma_passes.options import assumed_flags
 from fma_tools.check import survey
-from fma_tools.check.compiler_fusion import compiler_policy, each_choice_of_product
+from fma_tools.check.compiler_fusion import (
+    compiler_policy,
+    each_choice_of_product,
+    is_constrained_site,
+)
 from fma_tools.check.names import is_called
 from fma_tools.check.numerics.formats import Array
 from fma_tools.check.numerics.search import Search
@@ -40,6 +44,10 @@ from fma_tools.text.source import Position, Source
 
 _FOR_WHOLE_LOOPS = 3
 """So many budgets go to a check that may have to run each loop to its end."""
+_CONSTRAINED = (
+    "a constrained fmuladd or sum may be fused, and is not evaluated; "
+    "compile without FENV_ACCESS, -ffp-exception-behavior and -frounding-math to check it"
+)
 
 
 @dataclass
@@ -98,6 +106,10 @@ class FileCheck:
         self._differing = {name for name in self._old | self._new if self._differs(name)}
         by_name, self._by_pointer = self._changed_functions()
         self._changed = by_name | self._by_pointer
+        # Two files are compared as they are written, whatever a back end then does to both.
+        own = () if args.compares else self._old.items()
+        strict = [name for name, ops in own if any(map(is_constrained_site, ops))]
+        self._constrained = survey.reaching(strict, self._old, old)[0] if strict else set()
 
     def _first_differing_definition(self) -> str | None:
         old, new = (program.definitions for program in self._programs)
@@ -144,7 +156,9 @@ class FileCheck:
         return result
 
     def _matters(self, name: str) -> bool:
-        if name in self._changed or (name == TOP_LEVEL and self._differing_text):
+        if name in self._changed or name in self._constrained:
+            return True
+        if name == TOP_LEVEL and self._differing_text:
             return True
         ops = self._old.get(name, [])
         return bool(
@@ -157,6 +171,8 @@ class FileCheck:
         verdict = self._verdict(name)
         if name == TOP_LEVEL and self._differing_text and not verdict.problem:
             verdict.problem = f"'{self._differing_text}' is defined differently on each side"
+        if name in self._constrained and not verdict.problem:
+            verdict.problem = _CONSTRAINED
         verdict.unevaluated = survey.unevaluated(ops, self._programs[0])
         verdict.outside_calls = survey.outside_calls(ops, self._programs[0])
         return verdict

@@ -93,7 +93,6 @@ class Recorder:
     def record(self, name: str, function: Operation, verdict: Verdict) -> Record:
         comparison, start = verdict.comparison, self.before.function_place(function)
         in_source = start and _shown(Place(self._finder.path(start.file), *start[1:]))
-        status = "not-checked" if verdict.problem else "changed" if verdict.changed else "unchanged"
         old, new = map(_error_figures, comparison.all_errors())
         # Where the two compute different things, their other differences only follow from that.
         findings = {e: comparison.findings[e] for e in Event if e in comparison.findings}
@@ -105,7 +104,7 @@ class Recorder:
             "op": op_name(function),
             **self._place(self.before.position(function), in_source),
             "source": in_source,
-            "status": "harm" if comparison.harmful else status,
+            "status": _status(verdict),
             "problem": verdict.problem,
             "inputs": verdict.inputs,
             "unevaluated": dict(verdict.unevaluated),
@@ -114,6 +113,7 @@ class Recorder:
             "lanes_left_out": verdict.lanes_left_out,
             "loops_cut_at": verdict.iterations,
             "ops_not_reached": verdict.not_reached,
+            "sites_not_reached": [self._site(op) for op in verdict.sites_not_reached],
             "results": comparison.results,
             "changed": comparison.changed,
             "ulps": {"before": old, "after": new},
@@ -131,6 +131,10 @@ class Recorder:
         extremes = {n: comparison.extremes[n][1] for n in failed if n in comparison.extremes}
         limits = {name: self._evidence(example, name) for name, example in extremes.items()}
         return record | {"failed": failed, "limits": limits}
+
+    def _site(self, op: Operation) -> Record:
+        blame = self._blame(op)
+        return {key: (blame["source"] or blame)[key] for key in Position._fields}
 
     def _evidence(self, example: Example, event: str) -> Record:
         op = culprit(example, event)
@@ -160,6 +164,18 @@ class Recorder:
         }
 
 
+def _status(verdict: Verdict) -> str:
+    """Only `changed` and `unchanged` say that everything was checked, and no harm was found."""
+    if verdict.comparison.harmful:
+        return "harm"
+    if verdict.problem:
+        return "not-checked"
+    is_possible = any(each.is_grave for each in verdict.comparison.findings.values())
+    if is_possible or verdict.lost_in or verdict.not_reached or verdict.sites_not_reached:
+        return "unsure"
+    return "changed" if verdict.changed else "unchanged"
+
+
 def _failures(record: Record, events: Iterable[str], args: argparse.Namespace) -> list[str]:
     seen = set(events)
     seen |= {"change"} if record["changed"] else set()
@@ -184,21 +200,16 @@ def faults(kernel: Record) -> list[str]:
     return list(dict.fromkeys([*harm, *kernel["failed"], *unchecked]))
 
 
-def is_unsure(kernel: Record) -> bool:
-    """Whether code that could not be followed stands between a change and its effect."""
-    return bool(kernel["lost_in"]) or any(each["possible"] for each in kernel["findings"].values())
-
-
 def summary(kernels: Sequence[Record]) -> Record:
     statuses = Counter(kernel["status"] for kernel in kernels)
     unharmed = [kernel for kernel in kernels if kernel["status"] != "harm"]
     return {
         "kernels": len(kernels),
-        "changed": statuses["changed"] + statuses["harm"],
+        "changed": statuses["changed"] + statuses["unsure"] + statuses["harm"],
         "unchanged": statuses["unchanged"],
         "not_checked": statuses["not-checked"],
         "harmed": statuses["harm"],
-        "unsure": sum(is_unsure(kernel) and not faults(kernel) for kernel in kernels),
+        "unsure": statuses["unsure"],
         "more_accurate": sum(accuracy_gain(kernel) > 0 for kernel in unharmed),
         "less_accurate": sum(accuracy_gain(kernel) < 0 for kernel in kernels),
     }

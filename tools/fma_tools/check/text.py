@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from fma_tools.check.names import brief, demangled
 from fma_tools.check.numerics.findings import Event
-from fma_tools.check.records import Record, faults, is_unsure
+from fma_tools.check.records import Record, faults
 from fma_tools.text.printable import printable, shortened
 
 _MAX_INPUTS_SHOWN, _MAX_NAMES_SHOWN = 12, 4
@@ -54,7 +54,7 @@ def _shown(example: Record) -> str:
 
 def _mark(kernel: Record) -> str:
     if not (found := faults(kernel)):
-        return "unsure" if is_unsure(kernel) else "ok"
+        return "unsure" if kernel["status"] == "unsure" else "ok"
     if found == kernel.get("known"):
         return "known"
     return "HARM" if kernel["status"] == "harm" else "FAIL" if kernel["failed"] else "PARTIAL"
@@ -132,6 +132,11 @@ def _details(kernel: Record) -> Iterator[str]:
             yield from _blame(finding["blame"], with_advice=has_advice)
     if kernel["lost_in"] and not is_harmed:
         yield f"a changed value could not be followed through {_listed(kernel['lost_in'])}"
+    if kernel["status"] == "unsure":
+        if places := ["{file}:{line}:{column}".format_map(p) for p in kernel["sites_not_reached"]]:
+            yield f"no input reached the site at {_listed(places)}"
+        if kernel["ops_not_reached"]:
+            yield f"no run reached {kernel['ops_not_reached']} of its float ops"
     for name, evidence in kernel["limits"].items():
         yield "known: " * (name in known) + described(name, evidence)
         yield from _blame(evidence["blame"], with_advice=True)

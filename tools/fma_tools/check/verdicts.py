@@ -47,6 +47,11 @@ class Verdict:
     outside_calls: list[str] = field(default_factory=list)
     lost_in: set[str] = field(default_factory=set)
     """The calls and ops that take a changed value, and whose result had to be guessed."""
+    evaluated: set[Operation] = field(default_factory=set)
+
+    @property
+    def sites_not_reached(self) -> list[Operation]:
+        return [op for op, is_reached in self.comparison.is_reached.items() if not is_reached]
 
 
 @dataclass
@@ -71,7 +76,7 @@ class FunctionCheck:
         fewer = [n for n in (self.iterations, ITERATIONS, 4, 2) if n <= self.iterations]
         self._limits = [Limits(n, n, _CALL_DEPTH, steps) for n in dict.fromkeys(fewer)]
         self._limits += (Limits(n, n, 1, steps) for n in (min(self.iterations, 2), 1))
-        self.evaluated: set[Operation] = set()
+        self.evaluated = self.verdict.evaluated
         self.searched: set[Hashable] = set()
         """The outlines of the kernels that need no second search."""
         # Its tables are shared, so that no run has to find out again what each input is for.

@@ -17,6 +17,7 @@ from fma_tools.check.numerics.formats import Array, Format
 from fma_tools.check.numerics.guesses import CUT_LOOP, REDRAWS, Guesses
 from fma_tools.check.numerics.jumps import Jumps
 from fma_tools.check.numerics.kernel import Kernel, Output
+from fma_tools.check.numerics.reach import conditions, reached
 from fma_tools.check.numerics.reference import (
     PRECISIONS,
     at_edge_of_overflow,
@@ -67,10 +68,13 @@ class _Batch:
         self._comparer, self._samples = comparer, samples
         self._kernel, self._comparison = comparer.kernel, comparer.comparison
         nodes = [*self._kernel.roots, *comparer.jumps.needed_nodes, *self._kernel.cuts]
+        self._is_given = samples.origin is Origin.GIVEN
+        is_reached, sites = self._comparison.is_reached, self._kernel.sites.values()
+        self._seeks_sites = not self._is_given and not all(map(is_reached.get, sites))
+        nodes += conditions(self._kernel) if self._seeks_sites else ()
         spend(len(self._kernel.outputs) * (_COST_OF_OUTPUT + COST_OF_RESULT * len(samples)))
         self._results = dict(zip(nodes, evaluate(nodes, samples.values, Rounded()), strict=True))
         self._changed = [each for each in self._kernel.outputs if each.before is not each.after]
-        self._is_given = samples.origin is Origin.GIVEN
 
     def run(self, is_counted: bool) -> None:
         kernel, samples, comparer = self._kernel, self._samples, self._comparer
@@ -78,6 +82,8 @@ class _Batch:
             self._comparison.values += (self._example(output, 0) for output in kernel.outputs)
         if not self._changed:
             return
+        if self._seeks_sites:
+            self._note_sites()
         if is_counted:
             self._count()
         if self._is_given or samples.origin is Origin.ORDINARY:
@@ -114,6 +120,12 @@ class _Batch:
         extremes = self._comparison.extremes
         if len(rows) and scores.max() > extremes.get(limit, (-np.inf,))[0]:
             extremes[limit] = float(scores.max()), self._example(output, rows[scores.argmax()])
+
+    def _note_sites(self) -> None:
+        is_reached = self._comparison.is_reached
+        live = set(reached(self._kernel, self._results, len(self._samples)))
+        for node, op in self._kernel.sites.items():
+            is_reached[op] = is_reached.get(op, False) or node in live
 
     def _count(self) -> None:
         self._comparison.results += len(self._samples) * len(self._kernel.outputs)

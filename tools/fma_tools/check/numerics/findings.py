@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
+from xdsl.ir import Operation
 
 from fma_tools.check.numerics.formats import Array
 from fma_tools.check.numerics.graph import Node
@@ -64,6 +65,8 @@ class Comparison:
     """Every output at the inputs that the user gave."""
     extremes: dict[str, tuple[float, Example]] = field(default_factory=dict)
     """For each limit that a user may set, the result that passes it furthest, with its score."""
+    is_reached: dict[Operation, bool] = field(default_factory=dict)
+    """For each site of a search, whether any input has taken the branches that lead to it."""
 
     @property
     def harmful(self) -> bool:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from xdsl.ir import Operation
+
 from fma_tools.check.numerics.graph import Node, cone
 
 
@@ -64,3 +66,9 @@ class Kernel:
     @cached_property
     def original_nodes(self) -> list[Node]:
         return cone(output.before for output in self.outputs)
+
+    @cached_property
+    def sites(self) -> dict[Node, Operation]:
+        """The FMAs that only the rewritten side has."""
+        old = set(self.original_nodes)
+        return {n: n.op for n in self.nodes if n.kind == "fma" and n.op and n not in old}

@@ -67,11 +67,12 @@ def goes_on_with(op: Operation) -> bool:
 
 
 def shows_its_work(op: Operation, *, writes: bool) -> bool:
-    """Whether the program keeps numbers that the op made, or computes on those that it moved."""
+    """Whether the op may compute on what it gets, or the program on what the op moved."""
     kind = computation_of(op).kind
     if kind in _MOVING or (op.regions and kind is not Kind.NAMED):
         return _is_read_further(op, only_numbers=True)
-    if writes and kind in (Kind.OPAQUE, Kind.NAMED) and not is_passive(op):
+    may_compute = kind in (Kind.CALL, Kind.OPAQUE) or (writes and kind is Kind.NAMED)
+    if may_compute and not is_passive(op):
         return True
     return kind is not Kind.OFFSET and any(is_number(r) and r.uses for r in op.results)
 
