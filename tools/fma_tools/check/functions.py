@@ -27,7 +27,10 @@ from fma_tools.check.points import run_points
 from fma_tools.check.project.units import Unit
 from fma_tools.check.records import Record, Recorder
 from fma_tools.check.runs import Runs
+from fma_tools.check.symbolic.library import library_function
+from fma_tools.check.symbolic.long_double import has_long_double
 from fma_tools.check.symbolic.program import Program, settings
+from fma_tools.check.symbolic.values import scalar_type
 from fma_tools.check.verdicts import ITERATIONS, SAMPLES, SIZES, FunctionCheck, Verdict
 from fma_tools.ir.document import Document
 from fma_tools.ir.functions import TOP_LEVEL, functions
@@ -173,6 +176,7 @@ class FileCheck:
             verdict.problem = f"'{self._differing_text}' is defined differently on each side"
         if name in self._constrained and not verdict.problem:
             verdict.problem = _CONSTRAINED
+        ops = [op for op in ops if not _is_evaluated(op, verdict)]
         verdict.unevaluated = survey.unevaluated(ops, self._programs[0])
         verdict.outside_calls = survey.outside_calls(ops, self._programs[0])
         return verdict
@@ -211,6 +215,13 @@ class FileCheck:
         if is_same and not check.verdict.takes_points:
             check.verdict.problem = None
         return check.verdict
+
+
+def _is_evaluated(op: Operation, verdict: Verdict) -> bool:
+    """Of an op in `long double`, only a run can tell."""
+    if has_long_double(op):
+        return op in verdict.evaluated
+    return bool(library_function(op) and scalar_type(op.operand_types[0]))
 
 
 def _names_as_in_jax(

@@ -97,7 +97,8 @@ class Recorder:
         # Where the two compute different things, their other differences only follow from that.
         findings = {e: comparison.findings[e] for e in Event if e in comparison.findings}
         if Event.EXACT_CHANGE in findings:
-            findings.pop(Event.JUMP, None)
+            for event in (Event.JUMP, Event.LOST_ERROR_TERM, Event.LOST_DIGITS):
+                findings.pop(event, None)
         record = {
             "function": name,
             "name": demangled(name),

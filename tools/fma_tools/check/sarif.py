@@ -18,6 +18,8 @@ _RULES = {
     "new-nan": "A finite result becomes NaN.",
     "new-inf": "A finite result becomes infinite.",
     "jump": "A comparison or a rounding to a whole number comes out otherwise.",
+    "lost-error-term": "A result that held a rounding error no longer holds it.",
+    "lost-digits": "A result that was right to its last bits loses half of them.",
     "sign-flip": "A result changes its sign.",
     "lost-zero": "A result that was 0 is no longer 0.",
     "change": "A result changes.",

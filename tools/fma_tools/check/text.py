@@ -13,6 +13,8 @@ _LABELS = {
     Event.NEW_NAN: "new NaN",
     Event.NEW_INF: "new inf",
     Event.JUMP: "jump",
+    Event.LOST_ERROR_TERM: "lost error term",
+    Event.LOST_DIGITS: "lost digits",
     Event.SIGN_FLIP: "sign flip",
     Event.LOST_ZERO: "lost zero",
 }

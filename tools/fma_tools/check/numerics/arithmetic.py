@@ -11,6 +11,7 @@ import numpy as np
 from fma_tools.check.numerics.budget import spend
 from fma_tools.check.numerics.formats import Array, Format, Scalar
 from fma_tools.check.numerics.fused import fma
+from fma_tools.check.numerics.graph import EXPONENT, GAP
 
 
 def _extreme(pick: Callable[..., Any]) -> Callable[[Any, Any], Any]:
@@ -42,6 +43,9 @@ MPFR_OPS: dict[str, Callable[..., Any]] = {
     "roundeven": gmpy2.rint,
     "powf": pow,
     "fma": gmpy2.fma,
+    "ldexp": lambda a, power: a * gmpy2.exp2(power),
+    EXPONENT: lambda a: gmpy2.mpfr(gmpy2.frexp(a)[0] if gmpy2.is_regular(a) else 0),
+    GAP: lambda a, b: gmpy2.mpfr(0) if a == b else a - b,
     # MPFR's is +inf at -0, where IEEE 754 says -inf.
     "rsqrt": lambda a: 1 / a if a == 0 else gmpy2.rec_sqrt(a),
     "clampf": lambda a, low, high: _extreme(gmpy2.maxnum)(_extreme(gmpy2.minnum)(a, high), low),
@@ -57,6 +61,8 @@ _NUMPY_OPS: dict[str, Callable[..., Array]] = {
     "absf": np.abs,
     "sqrt": np.sqrt,
     "remf": np.fmod,
+    "ldexp": lambda a, power: np.ldexp(a, np.clip(power, -4096, 4096).astype(np.int32)),
+    EXPONENT: lambda a: np.frexp(a)[1] * np.isfinite(a) * 1.0,
     "copysign": np.copysign,
     "ceil": np.ceil,
     "floor": np.floor,
@@ -80,6 +86,7 @@ _OPERATORS = ("addf", "subf", "mulf", "divf", "negf", "absf")
 # Reducing a huge angle takes MPFR as many digits as its exponent has.
 _PERIODIC = ("sin", "cos", "tan", "remf")
 _REFERENCE_RANGE = 1 << 20
+_WIDEST = 113
 _PERIODIC_RANGE = gmpy2.mpfr(2) ** 2048
 
 
@@ -90,6 +97,8 @@ def _larger(pick: Callable[[Array, Array], Array], a: Array, b: Array) -> Array:
 
 def is_slow(name: str, type_: Scalar) -> bool:
     """Whether each rounded result needs MPFR."""
+    if isinstance(type_, Format) and type_.is_wide:
+        return True
     is_narrow = isinstance(type_, Format) and type_.bits < 64
     is_quick = name in _NUMPY_OPS or name == "fma" or (is_narrow and name in _NEARLY_RIGHT)
     return name in MPFR_OPS and not is_quick
@@ -135,9 +144,13 @@ class Rounded:
         return values
 
     def convert(self, values: Array, to: Format) -> Array:
-        return _rounded_once(values, to) if values.dtype == object else to.round(values)
+        is_held_in_mpfr = values.dtype == object or to.is_wide
+        return _rounded_once(values, to) if is_held_in_mpfr else to.round(values)
 
     def apply(self, name: str, operands: Sequence[Array], result: Format) -> Array:
+        if result.is_wide:
+            with result.mpfr_context():
+                return _each(MPFR_OPS[name], *operands)
         if name in _NUMPY_OPS:
             return result.round(_NUMPY_OPS[name](*operands))
         if name == "fma":
@@ -158,7 +171,7 @@ class Rounded:
     def apply_directed(
         self, name: str, operands: Sequence[Array], result: Format, rounding: str
     ) -> Array:
-        exact = [_each(lambda value: gmpy2.mpfr(value, 53), each) for each in operands]
+        exact = [_each(lambda value: gmpy2.mpfr(value, _WIDEST), each) for each in operands]
         with result.mpfr_context(rounding):
             return _each(MPFR_OPS.get(name, pos), *exact).astype(np.float64)
 
@@ -171,7 +184,8 @@ class Rounded:
 
 def _rounded_once(values: Array, to: Format) -> Array:
     with to.mpfr_context():
-        return _each(lambda value: +gmpy2.mpfr(value), values).astype(np.float64)
+        rounded = _each(lambda value: +gmpy2.mpfr(value), values)
+    return rounded if to.is_wide else rounded.astype(np.float64)
 
 
 class Precise:

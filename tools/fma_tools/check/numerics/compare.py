@@ -8,6 +8,7 @@ import numpy as np
 
 from fma_dialect.permission import flags_of
 from fma_dialect.vocabulary import Flags
+from fma_tools.check.numerics import accuracy
 from fma_tools.check.numerics.arithmetic import Precise, Rounded
 from fma_tools.check.numerics.budget import spend
 from fma_tools.check.numerics.evaluate import cost_of, evaluate
@@ -28,7 +29,7 @@ from fma_tools.check.numerics.samples import Origin, Samples, oddness
 
 _MIN_REFERENCE_ROWS, _COST_OF_MORE_DIGITS = 16, 8
 # The parts of a search's allowance that one batch may spend on true values.
-_SHARE_FOR_ERRORS, _SHARE_FOR_EXACTNESS = 0.3, 0.03
+_SHARE_FOR_ERRORS, _SHARE_FOR_EXACTNESS, _SHARE_FOR_DIGITS = 0.3, 0.03, 0.1
 # In the budget's units, for each output: once in a batch, in each row, and for each true value.
 _COST_OF_OUTPUT, COST_OF_RESULT, _COST_OF_TRUTH = 80, 0.04, 4
 # Only so many of the plainest cases of a finding are looked into.
@@ -49,6 +50,8 @@ class Comparer:
     watched: Collection[str]
     """The findings that the user wants to hear of, however slight."""
     may_be_wrong: bool
+    error_terms: Collection[Output]
+    """Those that the rewrite destroys."""
 
     @cached_property
     def flags(self) -> Flags:
@@ -99,6 +102,9 @@ class _Batch:
         self._note(Event.JUMP, jumps, lambda output, rows: rows[: len(rows) * is_typed])
         for event in (Event.NEW_NAN, Event.NEW_INF):
             self._note(event, self._cases(event), self._far_from_overflow)
+        self._note(Event.LOST_ERROR_TERM, self._cases(Event.LOST_ERROR_TERM), lambda _, rows: rows)
+        if is_typed:
+            self._note_lost_digits()
         self._note_slight(Event.SIGN_FLIP)
         self._note_slight(Event.LOST_ZERO)
 
@@ -107,7 +113,9 @@ class _Batch:
         if event is Event.JUMP:
             return self._comparer.jumps.rows_by_output(self._samples, self._results)
         floats = (output for output in self._changed if output.before.is_float)
-        return {output: np.flatnonzero(_TESTS[event](*self._pair(output))) for output in floats}
+        if event is Event.LOST_ERROR_TERM:
+            floats = (output for output in floats if output in self._comparer.error_terms)
+        return {o: np.flatnonzero(_TESTS[event](o, *self._pair(o))) for o in floats}
 
     def _pair(self, output: Output) -> tuple[Array, Array]:
         return self._results[output.before], self._results[output.after]
@@ -137,7 +145,10 @@ class _Batch:
             self._offer("change", output, np.zeros(len(rows)), rows)
 
     def _measure_errors(self) -> None:
-        outputs = [output for output in self._kernel.outputs if output.before.is_float]
+        """An error term's true value is 0, so destroying it would count as a gain."""
+        floats = (output for output in self._kernel.outputs if output.before.is_float)
+        if not (outputs := [each for each in floats if each not in self._comparer.error_terms]):
+            return
         cost = 2 * cost_of(self._kernel.original_nodes, Precise(PRECISIONS[0])) + 1
         cost += _COST_OF_TRUTH * len(outputs) + len(self._kernel.inputs)
         affordable = int(_SHARE_FOR_ERRORS * self._comparer.allowance / cost)
@@ -224,6 +235,27 @@ class _Batch:
         far: Array = rows[~at_edge_of_overflow([output.before], self._samples.pick(rows))]
         return far
 
+    def _note_lost_digits(self) -> None:
+        found = self._cases(Event.LOST_DIGITS)
+        cost = cost_of(self._kernel.original_nodes, Precise(PRECISIONS[1])) + _COST_OF_TRUTH
+        most = int(_SHARE_FOR_DIGITS * self._comparer.allowance / (2 * _MAX_OUTPUTS * cost))
+        # The user's one point is cheap, so all of its results are looked into.
+        cases = found.items() if self._is_given else self._plainest(found)
+        lost = {output: self._robbed(output, rows, most) for output, rows in cases if len(rows)}
+        self._note(Event.LOST_DIGITS, lost, lambda _, rows: rows)
+
+    def _robbed(self, output: Output, rows: Array, most: int) -> Array:
+        """The rows in which the original was right, and no jump explains the loss."""
+        samples, rows = self._samples, rows[: max(most, _MIN_REFERENCE_ROWS)]
+        steady = self._comparer.jumps.without_jumps(output, samples, self._results, rows)
+        rows = rows[accuracy.differs_in_half(output, self._results[output.before][rows], steady)]
+        if len(rows):
+            rows = rows[accuracy.is_right(output.before, samples.pick(rows))]
+        if len(rows) and not self._is_given:
+            rows = rows[: most // accuracy.NEIGHBOURS + 1]
+            rows = rows[accuracy.is_right_nearby(output.before, samples.pick(rows))]
+        return rows
+
     def _note_slight(self, event: Event) -> None:
         """Any sum that cancels shows these. They are told only where the original was right."""
         tells_all = self._is_given or event in self._comparer.watched
@@ -241,15 +273,17 @@ class _Batch:
         return np.asarray(is_right | is_whole)
 
 
-def _has_flipped(before: Array, after: Array) -> Array:
+def _has_flipped(_: Output, before: Array, after: Array) -> Array:
     flipped = (np.signbit(before) != np.signbit(after)) & ((before == 0) == (after == 0))
     both: Array = flipped & np.isfinite(before) & np.isfinite(after)
     return both
 
 
-_TESTS: dict[Event, Callable[[Array, Array], Array]] = {
-    Event.NEW_NAN: lambda old, new: np.isfinite(old) & np.isnan(new),
-    Event.NEW_INF: lambda old, new: np.isfinite(old) & np.isinf(new),
+_TESTS: dict[Event, Callable[[Output, Array, Array], Array]] = {
+    Event.NEW_NAN: lambda _, old, new: np.isfinite(old) & np.isnan(new),
+    Event.NEW_INF: lambda _, old, new: np.isfinite(old) & np.isinf(new),
+    Event.LOST_ERROR_TERM: accuracy.changes_its_size,
+    Event.LOST_DIGITS: accuracy.differs_in_half,
     Event.SIGN_FLIP: _has_flipped,
-    Event.LOST_ZERO: lambda old, new: (old == 0) & (new != 0) & np.isfinite(new),
+    Event.LOST_ZERO: lambda _, old, new: (old == 0) & (new != 0) & np.isfinite(new),
 }

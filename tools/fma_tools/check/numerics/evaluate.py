@@ -19,7 +19,7 @@ _BINARY = "addf subf mulf divf remf maxnumf minnumf maximumf minimumf copysign p
 OPERAND_COUNTS = {
     **dict.fromkeys((*MPFR_OPS, *_CLASSES, *_FLOAT_TO_INTEGER), 1),
     **dict.fromkeys((*_INTEGER_TO_FLOAT, *_FLOAT_TO_FLOAT), 1),
-    **dict.fromkeys((*_BINARY.split(), "cmpf", "cmpi", "fpowi"), 2),
+    **dict.fromkeys((*_BINARY.split(), "cmpf", "cmpi", "fpowi", "ldexp"), 2),
     **dict.fromkeys(("fma", "clampf"), 3),
     **integers.OPERAND_COUNTS,
 }
@@ -163,6 +163,8 @@ def _to_float(node: Node, operands: list[Array], result: Format, arithmetic: Ari
         return arithmetic.apply_directed(kind, operands, result, node.setting)
     if kind in _FLOAT_TO_FLOAT:
         return arithmetic.convert(operands[0], result)
+    if kind == "ldexp":
+        operands = [operands[0], arithmetic.lift(operands[1].astype(np.float64))]
     if kind == "fpowi":
         wide, power = FORMATS["f64"], arithmetic.lift(operands[1].astype(np.float64))
         return arithmetic.convert(arithmetic.apply("powf", [operands[0], power], wide), result)

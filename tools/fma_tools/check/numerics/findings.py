@@ -20,6 +20,8 @@ class Event(StrEnum):
     NEW_NAN = "new-nan"
     NEW_INF = "new-inf"
     JUMP = "jump"
+    LOST_ERROR_TERM = "lost-error-term"
+    LOST_DIGITS = "lost-digits"
     SIGN_FLIP = "sign-flip"
     LOST_ZERO = "lost-zero"
 

@@ -28,6 +28,10 @@ class Format:
     dtype: Any
     """A bfloat16 is held in the upper half of a float32."""
 
+    @property
+    def is_wide(self) -> bool:
+        return self.dtype is object
+
     @cached_property
     def max_exponent(self) -> int:
         """Every finite value is below 2 to this power."""
@@ -96,6 +100,11 @@ FORMATS = {
         Format("f64", 64, 53, np.float64),
     )
 }
+WIDE_FORMATS = {
+    each.name: each for each in (Format("f80", 79, 64, object), Format("f128", 128, 113, object))
+}
+"""Their values are held as MPFR's numbers, and are never inputs or results. The bits of f80 are
+counted without its leading 1."""
 Scalar: TypeAlias = Format | int
 """The type of one lane: a float format, or an integer's width."""
 

@@ -16,10 +16,14 @@ LOOKUP = "lookup"
 """An array's element at an offset that depends on a float. It has a `LookupTable`, or a seed."""
 FLUSH = "flush"
 """Its operand, or zero if that is subnormal."""
+EXPONENT = "exponent"
+"""That which `frexp` gives, as a float."""
+GAP = "gap"
+"""A difference that is 0 for equal infinities too, so that it compares as its operands do."""
 WHOLE_NUMBER_OPS = frozenset(
     {"floor", "ceil", "trunc", "round", "roundeven", "fptosi", "fptoui", "fptosi_sat", "fptoui_sat"}
 )
-DECISIONS = WHOLE_NUMBER_OPS | {"cmpf", "fpclass", "signbit", "remf"}
+DECISIONS = WHOLE_NUMBER_OPS | {"cmpf", "fpclass", "signbit", "remf", EXPONENT}
 """The kinds whose result jumps where their operands barely move."""
 
 

@@ -96,6 +96,20 @@ class Jumps:
                 found[output] = rows[jumps]
         return found
 
+    def without_jumps(
+        self, output: Output, samples: Samples, results: Mapping[Node, Array], rows: Array
+    ) -> Array:
+        """The rewritten result in these rows, had each decision come out as the original's."""
+        flips = {new: _flips(new, old, results)[rows] for new, old in self.pairs.items()}
+        held = {
+            new: np.where(flips[new], results[old][rows], results[new][rows])
+            for new, old in self.pairs.items()
+            if flips[new].any()
+        }
+        if not held:
+            return np.asarray(results[output.after][rows])
+        return evaluate([output.after], samples.pick(rows) | held, Rounded())[0]
+
     def _decides(self, output: Output) -> bool:
         """An integer that only carries a float's bits to some other op does not."""
         return output.after in self._kernel.integer_results or output.after in self._decided

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from fma_tools.check.numerics import integers
-from fma_tools.check.numerics.formats import Array, Format
-from fma_tools.check.numerics.graph import CONSTANT, Node
+from fma_tools.check.numerics.formats import Array, Format, width_of
+from fma_tools.check.numerics.graph import CONSTANT, LOOKUP, Node
 from fma_tools.check.numerics.kernel import Kernel
 from fma_tools.check.numerics.samples import Bounds, Origin, Samples, is_within
 
@@ -18,6 +18,7 @@ _WHOLE = 3
 _GRIDS = np.array([(9, 10), (15, 10), (30, 10), (15, 100), (100, 100)])
 _FACTORS = (1, 1, 1, 1, -1, 2, 3, 0.5)
 _MAX_CONSTANTS = 4096
+_SPARE_BITS = 3
 
 
 def plain(
@@ -56,6 +57,37 @@ def on_one_grid(
         column = column / units if node.is_float else column
         values[node] = _within(column, node, bounds.get(node), salt)
     return Samples(values, Origin.PLAIN)
+
+
+def converted_integers(kernel: Kernel) -> dict[Node, Format]:
+    """The integer inputs that become floats, each with the format that it goes into."""
+    formats: dict[Node, Format] = {}
+    for node in reversed(kernel.nodes):
+        if node.kind in ("sitofp", "uitofp") and isinstance(node.type, Format):
+            formats.setdefault(node.operands[0], node.type)
+        elif node in formats and not node.is_float and node.kind != LOOKUP:
+            for operand in node.operands[node.kind == "select" :]:
+                formats.setdefault(operand, formats[node])
+    return {n: formats[n] for n in kernel.inputs if n in formats and not n.is_float and n.type != 1}
+
+
+def with_large_integers(
+    kernel: Kernel, count: int, rng: np.random.Generator, bounds: Mapping[Node, Bounds]
+) -> Samples:
+    """Plain rows, whose integers are so large that a float cannot hold the product of two.
+
+    Those of a row grow by one factor, so that points on a line stay on a line.
+    """
+    samples, shares = plain(kernel, count, rng, bounds), rng.random(count)
+    for node, type_ in converted_integers(kernel).items():
+        # The difference of two must not overflow.
+        small, room = samples.values[node], width_of(node.type) - 2
+        most = min(type_.precision / 2 + _SPARE_BITS, room - 1)
+        factors = np.exp2(np.maximum(most - 2 * _SPARE_BITS * shares, 0)).astype(np.int64) | 1
+        fits = np.abs(small.astype(np.float64)) * factors < 2.0**room
+        large = small * factors
+        samples.values[node] = np.where(fits & is_within(large, bounds.get(node)), large, small)
+    return samples
 
 
 def _within(column: Array, node: Node, bounds: Bounds | None, salt: Array) -> Array:

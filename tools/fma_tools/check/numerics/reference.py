@@ -61,7 +61,7 @@ def at_edge_of_overflow(outputs: Sequence[Node], inputs: Mapping[Node, Array]) -
     for arithmetic in (Rounded(), Precise(PRECISIONS[0])):
         is_huge: dict[Node, Array] = {}
         for node, values in each_value(cone(outputs), inputs, arithmetic):
-            if not isinstance(node.type, Format):
+            if not isinstance(node.type, Format) or node.type.is_wide:
                 continue
             size = np.abs(values.astype(np.float64))
             is_huge[node] = size >= node.type.largest / 2

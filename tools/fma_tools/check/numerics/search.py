@@ -8,6 +8,7 @@ import numpy as np
 
 from fma_dialect.vocabulary import Flags
 from fma_tools.check.numerics import edges, inputs
+from fma_tools.check.numerics.accuracy import destroyed_error_terms
 from fma_tools.check.numerics.arithmetic import Rounded
 from fma_tools.check.numerics.budget import if_affordable, left, spend
 from fma_tools.check.numerics.compare import COST_OF_RESULT, Comparer
@@ -18,7 +19,7 @@ from fma_tools.check.numerics.graph import DECISIONS, Node
 from fma_tools.check.numerics.guesses import Guesses
 from fma_tools.check.numerics.jumps import Jumps
 from fma_tools.check.numerics.kernel import Kernel, family_of
-from fma_tools.check.numerics.plain import on_one_grid, plain
+from fma_tools.check.numerics.plain import converted_integers, on_one_grid, plain, with_large_integers
 from fma_tools.check.numerics.samples import Bounds, Origin, Ranges, Samples, bounds_of, named_range
 
 _Draw: TypeAlias = Callable[[Kernel, int, np.random.Generator, Mapping[Node, Bounds]], Samples]
@@ -26,7 +27,7 @@ _Draw: TypeAlias = Callable[[Kernel, int, np.random.Generator, Mapping[Node, Bou
 _BATCH = 4096
 # Plain inputs at which a decision flips may be one in thousands.
 _MAX_PLAIN, _MAX_PLAIN_WITHOUT_DECISIONS, _MEETING_STARTS = 65_536, 8192, 8192
-_MIN_ROWS = 64
+_MIN_ROWS, _MAX_LARGE = 64, 8192
 _MAX_VALUES = 25_000_000
 """Rows times nodes, which bounds the memory that a batch takes."""
 _EDGE_STARTS, _MAX_EDGE_TARGETS = 512, 256
@@ -69,6 +70,7 @@ class Search:
             self.assumed_flags,
             self.watched,
             self.may_be_wrong,
+            destroyed_error_terms(kernel, usual),
         )
 
     def at(
@@ -114,6 +116,9 @@ class Search:
         decides = any(node.kind in DECISIONS for node in kernel.nodes)
         most = _MAX_PLAIN if decides else _MAX_PLAIN_WITHOUT_DECISIONS
         comparer.examine(typed := drawn(plain, rows(_SHARE_FOR_PLAIN, most)))
+        if converted_integers(kernel):
+            count = rows(_SHARE_FOR_EDGES, _MAX_LARGE)
+            comparer.examine(drawn(with_large_integers, count, np.random.default_rng(1)))
         if self.may_be_wrong:
             count = rows(_SHARE_FOR_EDGES, _NOT_FINITE_ROWS)
             comparer.examine(inputs.not_finite(typed, count, fixed, self._ranged(kernel)))

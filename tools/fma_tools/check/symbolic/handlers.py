@@ -18,6 +18,8 @@ from fma_tools.check.symbolic import (
     tensors,
 )
 from fma_tools.check.symbolic.intrinsics import intrinsic_handler
+from fma_tools.check.symbolic.library import library_function, run_library_function
+from fma_tools.check.symbolic.long_double import has_long_double, run_long_double
 from fma_tools.check.symbolic.machine import OPS_REMEMBERED, Handler, Machine
 from fma_tools.check.symbolic.values import Value
 
@@ -111,6 +113,10 @@ def handler_for(op: Operation) -> Handler | None:
         return _nothing
     if handler := intrinsic_handler(op):
         return handler
+    if library_function(op):
+        return run_library_function
+    if has_long_double(op):
+        return run_long_double
     if computation_of(op).function == "neighbour":  # It loads from around a point that is unknown.
         return None
     if arithmetic.is_lanewise(op):

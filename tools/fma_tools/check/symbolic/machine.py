@@ -11,7 +11,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from fma_dialect.ir import is_float, ops_in
 from fma_dialect.vocabulary import Kind, attribute_of, kind_of
 from fma_tools.check.numerics.budget import spend_steps
-from fma_tools.check.numerics.formats import Array
+from fma_tools.check.numerics.formats import FORMATS, Array, Format
 from fma_tools.check.numerics.graph import Node
 from fma_tools.check.symbolic import effects
 from fma_tools.check.symbolic.first_contents import FirstContents
@@ -261,6 +261,8 @@ class Machine:
 
     def observe(self, key: Hashable, name: str, value: Value) -> Observed:
         """Its numbers. That of a pointer is its address."""
+        if isinstance(value, Node) and isinstance(value.type, Format) and value.type.is_wide:
+            value = self.graph.node("truncf", FORMATS["f64"], [value])
         if isinstance(value, Node | Lanes):
             return {key: (name, value)}
         found: Observed = {}

@@ -6,7 +6,7 @@ from zlib import crc32
 
 from fma_dialect.graphs import reachable
 from fma_tools.check.numerics.budget import spend_steps
-from fma_tools.check.numerics.formats import Scalar
+from fma_tools.check.numerics.formats import Format, Scalar
 from fma_tools.check.numerics.graph import LOOKUP, Node
 from fma_tools.check.symbolic.cells import CELL_COST, Cells, Contents, either, repeated, type_of
 from fma_tools.check.symbolic.first_contents import FirstContents
@@ -99,6 +99,8 @@ class Memory:
 
     def store(self, address: Value, value: Value) -> None:
         """Raises `Unsupported`, when it is done, if a float chooses among very many places."""
+        if isinstance(value, Node) and isinstance(value.type, Format) and value.type.is_wide:
+            raise Unsupported
         if isinstance(address, Choice):
             self._store_either(address, value)
             return

@@ -1,0 +1,82 @@
+"""Results that a rewrite robs of their digits, and error terms that it destroys."""
+
+import numpy as np
+
+from fma_tools.check.numerics.arithmetic import Precise, Rounded
+from fma_tools.check.numerics.evaluate import evaluate
+from fma_tools.check.numerics.formats import Array, Format
+from fma_tools.check.numerics.graph import Node
+from fma_tools.check.numerics.kernel import Kernel, Output
+from fma_tools.check.numerics.reference import PRECISIONS, errors_in_ulps
+from fma_tools.check.numerics.samples import Samples
+
+_ULPS_OF_A_RIGHT_RESULT = 4
+NEIGHBOURS, _LARGEST_NUDGE = 12, 3
+_MOST = 0.75
+"""The share of rows from which a thing counts as the rule, and not as chance."""
+_ROWS_OF_A_RULE = 6
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _format_of(node: Node) -> Format:
+    assert isinstance(node.type, Format)
+    return node.type
+
+
+def differs_in_half(output: Output, before: Array, after: Array) -> Array:
+    """Whether only the upper half of the bits agree, at most. A lost zero does not count."""
+    type_ = _format_of(output.before)
+    is_far = np.abs(after - before) >= 2 ** (type_.precision / 2) * type_.ulp(before)
+    return np.asarray(is_far & (before != 0) & np.isfinite(before) & np.isfinite(after))
+
+
+def is_right(result: Node, inputs: dict[Node, Array]) -> Array:
+    """Whether it is right to its last bits."""
+    (rounded,) = evaluate([result], inputs, Rounded())
+    (truth,) = evaluate([result], inputs, Precise(PRECISIONS[1]))
+    return np.asarray(errors_in_ulps(rounded, truth, _format_of(result)) <= _ULPS_OF_A_RIGHT_RESULT)
+
+
+def is_right_nearby(result: Node, inputs: dict[Node, Array]) -> Array:
+    """Among thousands of sums that cancel, one is right by luck, and its neighbours are not."""
+    nudged = {node: _neighbours(node, column) for node, column in inputs.items()}
+    return np.asarray(is_right(result, nudged).reshape(-1, NEIGHBOURS).mean(axis=1) >= _MOST)
+
+
+def _neighbours(node: Node, column: Array) -> Array:
+    """Whole numbers stay. Equal significands move alike, so that mirrored inputs stay mirrored."""
+    values = np.repeat(column, NEIGHBOURS)
+    if not isinstance(node.type, Format):
+        return values
+    turns = np.tile(np.arange(NEIGHBOURS, dtype=np.uint64), len(column))
+    mixed = (np.frexp(np.abs(values))[0].view(np.uint64) + turns) * _GOLDEN
+    mixed = (mixed ^ mixed >> np.uint64(29)) * _GOLDEN >> np.uint64(40)
+    steps = mixed.astype(np.int64) % (2 * _LARGEST_NUDGE + 1) - _LARGEST_NUDGE
+    moved = node.type.round(values + np.sign(values) * steps * node.type.ulp(values))
+    return np.where(values == np.rint(values), values, moved)
+
+
+def changes_its_size(output: Output, before: Array, after: Array) -> Array:
+    """Whether it vanishes or explodes. An error term that only changes may still do its job."""
+    factor = 2 ** (_format_of(output.before).precision / 4)
+    old, new = np.abs(before), np.abs(after)
+    is_other = (new * factor < old) | (new > old * factor)
+    return np.asarray(is_other & (old != 0) & np.isfinite(old) & np.isfinite(new))
+
+
+def destroyed_error_terms(kernel: Kernel, usual: Samples) -> set[Output]:
+    """The results that are 0 in exact arithmetic, and as a rule no longer hold what they held."""
+    outputs = [o for o in kernel.outputs if o.before.is_float and o.before is not o.after]
+    values = evaluate([node for o in outputs for node in o[1:]], usual.values, Rounded())
+    found = set()
+    for output, before, after in zip(outputs, values[::2], values[1::2], strict=True):
+        rows = np.flatnonzero(changes_its_size(output, before, after))
+        held = np.count_nonzero(before[np.isfinite(before)])
+        if len(rows) >= max(_ROWS_OF_A_RULE, _MOST * held):
+            rows = rows[:_ROWS_OF_A_RULE]
+            (truth,) = evaluate([output.before], usual.pick(rows), Precise(PRECISIONS[1]))
+            # After a division or a root, the reference has a rounding error of its own.
+            noise = np.abs(before[rows]) * 2.0 ** -PRECISIONS[0]
+            if (np.abs(truth.astype(np.float64)) <= noise).all():
+                found.add(output)
+    return found
