@@ -24,7 +24,7 @@ def only(compiled, text, *options):
         ("double e; fill(&e); return sqrt(a * a - e);", None),
         ("double e = 1, *p = &e; fill((double *)&p); return sqrt(a * a - e);", None),
         ("return count() == 7 ? sqrt(a * a - b * b) : a * a + 1;", "count"),
-        ("return sqrt(a * a + (double)((long double)b * b));", None),
+        ("long double c = b; return sqrt(a * a + (double)(c * c));", None),
     ],
 )
 def test_a_finding_that_rests_on_a_guess_fails_no_run(compiled, body, guess):

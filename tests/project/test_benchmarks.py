@@ -50,6 +50,14 @@ def test_failures_are_built_and_run(tmp_path):
     assert "| 0 of 1 | 1 of 1 | 1 of 1 | 1 of 1 |" in benchmark("failures.py", tmp_path)
 
 
+def test_failures_are_checked(tmp_path):
+    runs_haswell()
+    for name in ("split.c", "wire_format.c"):
+        shutil.copy(ROOT / "benchmarks/failures" / name, tmp_path)
+    output = benchmark("failures.py", "--check", tmp_path)
+    assert "| split.c | 8 | harm |" in output and "| total named as harm |  | 1 of 2 |" in output
+
+
 def test_failures_are_patched(tmp_path):
     runs_haswell()
     for tool in ("gcc", "patch"):

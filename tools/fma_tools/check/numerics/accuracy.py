@@ -11,11 +11,10 @@ from fma_tools.check.numerics.reference import PRECISIONS, errors_in_ulps
 from fma_tools.check.numerics.samples import Samples
 
 _ULPS_OF_A_RIGHT_RESULT = 4
-NEIGHBOURS, _LARGEST_NUDGE = 12, 3
+NEIGHBOURS, _LARGEST_NUDGE = 12, 8
 _MOST = 0.75
 """The share of rows from which a thing counts as the rule, and not as chance."""
 _ROWS_OF_A_RULE = 6
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def _format_of(node: Node) -> Format:
@@ -38,22 +37,19 @@ def is_right(result: Node, inputs: dict[Node, Array]) -> Array:
 
 
 def is_right_nearby(result: Node, inputs: dict[Node, Array]) -> Array:
-    """Among thousands of sums that cancel, one is right by luck, and its neighbours are not."""
-    nudged = {node: _neighbours(node, column) for node, column in inputs.items()}
-    return np.asarray(is_right(result, nudged).reshape(-1, NEIGHBOURS).mean(axis=1) >= _MOST)
+    """Whether it stays right when each float input moves by a few ulps.
 
-
-def _neighbours(node: Node, column: Array) -> Array:
-    """Whole numbers stay. Equal significands move alike, so that mirrored inputs stay mirrored."""
-    values = np.repeat(column, NEIGHBOURS)
-    if not isinstance(node.type, Format):
-        return values
-    turns = np.tile(np.arange(NEIGHBOURS, dtype=np.uint64), len(column))
-    mixed = (np.frexp(np.abs(values))[0].view(np.uint64) + turns) * _GOLDEN
-    mixed = (mixed ^ mixed >> np.uint64(29)) * _GOLDEN >> np.uint64(40)
-    steps = mixed.astype(np.int64) % (2 * _LARGEST_NUDGE + 1) - _LARGEST_NUDGE
-    moved = node.type.round(values + np.sign(values) * steps * node.type.ulp(values))
-    return np.where(values == np.rint(values), values, moved)
+    A sum that cancels is now and then right by luck, or because two inputs are equal. The second
+    is a lost zero with something added to it.
+    """
+    rng, nudged = np.random.default_rng(0), {}
+    for node, column in inputs.items():
+        values = np.repeat(column, NEIGHBOURS)
+        if isinstance(node.type, Format):
+            steps = rng.integers(-_LARGEST_NUDGE, _LARGEST_NUDGE + 1, len(values))
+            values = node.type.round(values + np.sign(values) * steps * node.type.ulp(values))
+        nudged[node] = values
+    return np.asarray(is_right(result, nudged).reshape(-1, NEIGHBOURS).all(axis=1))
 
 
 def changes_its_size(output: Output, before: Array, after: Array) -> Array:

@@ -103,7 +103,8 @@ class _Batch:
         for event in (Event.NEW_NAN, Event.NEW_INF):
             self._note(event, self._cases(event), self._far_from_overflow)
         self._note(Event.LOST_ERROR_TERM, self._cases(Event.LOST_ERROR_TERM), lambda _, rows: rows)
-        if is_typed:
+        # Any sum that cancels loses digits when it is unfused, as it does in the source.
+        if self._is_given or (is_typed and not kernel.only_unfuses):
             self._note_lost_digits()
         self._note_slight(Event.SIGN_FLIP)
         self._note_slight(Event.LOST_ZERO)

@@ -68,6 +68,12 @@ class Kernel:
         return cone(output.before for output in self.outputs)
 
     @cached_property
+    def only_unfuses(self) -> bool:
+        """Whether the original has an FMA that is gone, and no FMA is new."""
+        kept = set(cone(output.after for output in self.outputs))
+        return not self.sites and any(n.kind == "fma" for n in self.nodes if n not in kept)
+
+    @cached_property
     def sites(self) -> dict[Node, Operation]:
         """The FMAs that only the rewritten side has."""
         old = set(self.original_nodes)

@@ -6,6 +6,7 @@ from xdsl.traits import NoMemoryEffect
 from fma_dialect.ir import is_float, is_number, op_name, symbol_name
 from fma_dialect.vocabulary import Kind, computation_of, is_passive, kind_of, reducing_iterators
 from fma_dialect.vocabulary.libm import PASSIVE
+from fma_tools.check.numerics.formats import WIDE_FORMATS
 from fma_tools.check.symbolic.program import is_used
 
 _EFFECTS = (
@@ -72,7 +73,8 @@ def shows_its_work(op: Operation, *, writes: bool) -> bool:
     if kind in _MOVING or (op.regions and kind is not Kind.NAMED):
         return _is_read_further(op, only_numbers=True)
     may_compute = kind in (Kind.CALL, Kind.OPAQUE) or (writes and kind is Kind.NAMED)
-    if may_compute and not is_passive(op):
+    is_wide = any(each.name in WIDE_FORMATS for each in op.operand_types)
+    if (may_compute or is_wide) and not is_passive(op):
         return True
     return kind is not Kind.OFFSET and any(is_number(r) and r.uses for r in op.results)
 

@@ -13,6 +13,7 @@ from fma_tools.check.numerics.graph import EXPONENT, Graph, Node
 from fma_tools.check.symbolic.arithmetic import each_lane
 from fma_tools.check.symbolic.calls import call
 from fma_tools.check.symbolic.machine import Machine
+from fma_tools.check.symbolic.program import is_used
 from fma_tools.check.symbolic.values import Aggregate, Unsupported, Value, expect, scalar_type
 
 _NAMES = re.compile(r"(?:__nv_|llvm\.)?(?:(ldexp|scalbl?n|frexp|modf)f?|(?:l|ll)?(abs))(?:\..*)?")
@@ -65,7 +66,7 @@ def run_library_function(machine: Machine, op: Operation, operands: list[Value])
     fraction, other = _SPLITTERS[function](graph, expect(Node, operands[0]), op)
     if not others and result is None:
         return [Aggregate({(0,): fraction, (1,): other}, machine.world.null())]
-    if others != [None] or result != first:
+    if others != [None] or (result != first and is_used(op)):
         raise Unsupported
     machine.memory.store(operands[1], other)
     return [fraction]
