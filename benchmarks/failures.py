@@ -14,9 +14,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from toolchain import run
-
 from fma_tools.check.risks import riskiest_lines
+from toolchain import run
 
 FMA_CC = str(Path(sys.executable).parent / "fma-cc")
 FMA_BISECT = str(Path(sys.executable).parent / "fma-bisect")
@@ -90,8 +89,8 @@ def print_patches(sources: list[Path]) -> None:
 def guilty_lines(source: Path) -> set[int]:
     """Those of the sites that a hunt has to leave unfused."""
     build = f'"$0" {COMPILERS[source.suffix]} -O2 -march=haswell "$1" -lm -o t && ./t'
-    hunt = [FMA_BISECT, "-o", "found.keep", "--timeout", "30", "sh", "-c", build, FMA_CC, source]
-    done = subprocess.run(hunt, cwd=source.parent, capture_output=True, text=True)
+    hunt = [FMA_BISECT, "-o", "found.keep", "--timeout", "30", "sh", "-c", build, FMA_CC]
+    done = subprocess.run([*hunt, source], cwd=source.parent, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"error: the hunt in {source.name} failed:\n{done.stderr}")
     entries = source.with_name("found.keep").read_text()

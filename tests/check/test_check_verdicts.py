@@ -37,6 +37,13 @@ def test_a_destroyed_error_term_is_harm_and_no_gain(compiled, type_, splitter, a
     assert report["summary"]["more_accurate"] == 0
 
 
+def test_an_error_term_that_is_negated_is_harm(compiled):
+    flags = (*FAST, "-DT=float", "-DSPLITTER=4097")
+    _, report = run(compiled(TWO_PRODUCT.replace("volatile", ""), *flags), "--function=f")
+    example = report["kernels"][0]["findings"]["lost-error-term"]["example"]
+    assert float(example["after"]) == -float(example["before"]) != 0
+
+
 @pytest.mark.parametrize(
     "body",
     [

@@ -52,12 +52,19 @@ def is_right_nearby(result: Node, inputs: dict[Node, Array]) -> Array:
     return np.asarray(is_right(result, nudged).reshape(-1, NEIGHBOURS).all(axis=1))
 
 
-def changes_its_size(output: Output, before: Array, after: Array) -> Array:
-    """Whether it vanishes or explodes. An error term that only changes may still do its job."""
+def _ways_to_break(output: Output, before: Array, after: Array) -> Array:
+    """A row each for where it vanishes, explodes and changes its sign.
+
+    An error term that changes in no such way may still correct the value that it belongs to.
+    """
     factor = 2 ** (_format_of(output.before).precision / 4)
     old, new = np.abs(before), np.abs(after)
-    is_other = (new * factor < old) | (new > old * factor)
-    return np.asarray(is_other & (old != 0) & np.isfinite(old) & np.isfinite(new))
+    ways = np.array([new * factor < old, new > old * factor, np.sign(after) == -np.sign(before)])
+    return np.asarray(ways & (old != 0) & np.isfinite(old) & np.isfinite(new))
+
+
+def is_broken(output: Output, before: Array, after: Array) -> Array:
+    return np.asarray(_ways_to_break(output, before, after).any(axis=0))
 
 
 def destroyed_error_terms(kernel: Kernel, usual: Samples) -> set[Output]:
@@ -66,7 +73,7 @@ def destroyed_error_terms(kernel: Kernel, usual: Samples) -> set[Output]:
     values = evaluate([node for o in outputs for node in o[1:]], usual.values, Rounded())
     found = set()
     for output, before, after in zip(outputs, values[::2], values[1::2], strict=True):
-        rows = np.flatnonzero(changes_its_size(output, before, after))
+        rows = max(map(np.flatnonzero, _ways_to_break(output, before, after)), key=len)
         held = np.count_nonzero(before[np.isfinite(before)])
         if len(rows) >= max(_ROWS_OF_A_RULE, _MOST * held):
             rows = rows[:_ROWS_OF_A_RULE]

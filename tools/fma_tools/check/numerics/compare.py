@@ -283,7 +283,7 @@ def _has_flipped(_: Output, before: Array, after: Array) -> Array:
 _TESTS: dict[Event, Callable[[Output, Array, Array], Array]] = {
     Event.NEW_NAN: lambda _, old, new: np.isfinite(old) & np.isnan(new),
     Event.NEW_INF: lambda _, old, new: np.isfinite(old) & np.isinf(new),
-    Event.LOST_ERROR_TERM: accuracy.changes_its_size,
+    Event.LOST_ERROR_TERM: accuracy.is_broken,
     Event.LOST_DIGITS: accuracy.differs_in_half,
     Event.SIGN_FLIP: _has_flipped,
     Event.LOST_ZERO: lambda _, old, new: (old == 0) & (new != 0) & np.isfinite(new),

@@ -19,7 +19,12 @@ from fma_tools.check.numerics.graph import DECISIONS, Node
 from fma_tools.check.numerics.guesses import Guesses
 from fma_tools.check.numerics.jumps import Jumps
 from fma_tools.check.numerics.kernel import Kernel, family_of
-from fma_tools.check.numerics.plain import converted_integers, on_one_grid, plain, with_large_integers
+from fma_tools.check.numerics.plain import (
+    converted_integers,
+    on_one_grid,
+    plain,
+    with_large_integers,
+)
 from fma_tools.check.numerics.samples import Bounds, Origin, Ranges, Samples, bounds_of, named_range
 
 _Draw: TypeAlias = Callable[[Kernel, int, np.random.Generator, Mapping[Node, Bounds]], Samples]
