@@ -18,7 +18,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-SLOW = dict.fromkeys(("walkthrough", "bisect"), pytest.mark.slow)  # They run whole hunts.
+SLOW = dict.fromkeys(("jax", "bisect"), pytest.mark.slow)  # They run whole hunts.
 
 
 @pytest.mark.parametrize(
