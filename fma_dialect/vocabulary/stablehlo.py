@@ -1,10 +1,11 @@
 """StableHLO and CHLO, as JAX writes them. They have no FMA and no flags. XLA fuses at will."""
 
+import math
 import re
 from collections.abc import Sequence
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import IntegerAttr, IntegerType, Signedness, i1, i64
+from xdsl.dialects.builtin import IntegerAttr, IntegerType, Signedness, TensorType, i1, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.parser import Parser
 
@@ -27,6 +28,7 @@ _ON_UNSIGNED = _ON_SIGNED | {
     "maximumf": "maxui",
     "minimumf": "minui",
 }
+_SUMMED_AXES = re.compile(r"lhs_contracting_dimensions\s*=\s*\[(.*?)\]")
 
 
 class _StablehloOps(FloatOps):
@@ -79,7 +81,19 @@ def _by_type(op: Operation, listed: Computation) -> Computation:
     return Computation(Kind.PURE, function) if function else listed
 
 
+def _terms(dot: Operation) -> Attribute | None:
+    """The number of products that a `dot_general` adds up for each element of its result."""
+    if not dot.operands or not isinstance(left := dot.operands[0].type, TensorType):
+        return None
+    listed = _SUMMED_AXES.search(str(dot.get_attr_or_prop("dot_dimension_numbers")))
+    axes = set(map(int, re.findall(r"\d+", listed[1]))) if listed else set()
+    extents = [extent for axis, extent in enumerate(left.get_shape()) if axis in axes]
+    return IntegerAttr(math.prod(extents), i64) if min(extents, default=0) >= 0 else None
+
+
 def _attribute(op: Operation, name: str) -> Attribute | None:
+    if name == "terms":
+        return _terms(op)
     if name != "predicate":
         return op.get_attr_or_prop(name)
     words = set(re.findall(r"\w+", str(op.get_attr_or_prop("comparison_direction"))))
@@ -121,6 +135,7 @@ STABLEHLO = Table(
     | entries(Kind.PURE, "and=andi or=ori xor=xori not shift_left=shli")
     | entries(Kind.PURE, "shift_right_logical=shrui shift_right_arithmetic=shrsi")
     | entries(Kind.ELEMENTWISE, "reduce=fold reduce_window")
+    | entries(Kind.OPAQUE, "sort=ordered")
     | entries(Kind.WHILE, "while=while_carrying")
     | entries(Kind.IF, "if case"),
     floats=_StablehloOps(),
@@ -131,6 +146,7 @@ STABLEHLO = Table(
 CHLO = Table(
     "chlo",
     entries(Kind.PURE, "square")
+    | entries(Kind.OPAQUE, "top_k=ordered")
     | entries(Kind.LIBRARY, "erf erfc sinh cosh asin acos atan asinh acosh atanh"),
     floats=STABLEHLO.floats,
 )

@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from fma_dialect.ir import is_integer
+from fma_dialect.ir import element_type, is_integer
 from fma_dialect.vocabulary import Kind, is_function, kind_of, meaning_of, reducing_iterators
 
 
@@ -81,7 +82,10 @@ def _paired_by_type(sources: Sequence[SSAValue], targets: Sequence[SSAValue]) ->
         by_element[getattr(source.type, "element_type", None)].append(source)
     taken: dict[Attribute, int] = defaultdict(int)
     for target in targets:
-        alike = by_type.get(target.type) or by_element.get(target.type)
+        # StableHLO spells an element as a tensor of no dimensions.
+        is_element = isinstance(target.type, TensorType) and not target.type.get_shape()
+        alike = by_element.get(element_type(target.type)) if is_element else None
+        alike = alike or by_type.get(target.type) or by_element.get(target.type)
         if alike and not is_integer(target):
             yield Handover(alike[taken[target.type] % len(alike)], target)
             taken[target.type] += 1

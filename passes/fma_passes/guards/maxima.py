@@ -13,9 +13,9 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from xdsl.ir import OpResult, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
-from fma_dialect.vocabulary import Kind, access_of, defined_by, kind_of
+from fma_dialect.vocabulary import Kind, access_of, defined_by, kind_of, meaning_of
 from fma_passes.analysis.fingerprints import PRIME, Fingerprints
 from fma_passes.analysis.handovers import handovers
 from fma_passes.analysis.products import ADDS, Site
@@ -39,13 +39,19 @@ class _Lead(NamedTuple):
     """Whether a maximum chooses among this and others."""
 
 
+def _orders(op: Operation) -> bool:
+    """Whether it sorts its operand or takes the largest elements, which gives a maximum too."""
+    return meaning_of(op).function == "ordered"
+
+
 class Maxima:
     """Searches back from an add's other operand for a maximum over the add's product."""
 
     def __init__(self, survey: Survey, flow: ValueFlow, exact: Fingerprints) -> None:
         self._flow, self._exact = flow, exact
         choosers = survey.computing(Kind.MAX, Kind.MIN, Kind.SELECT, Kind.REDUCE)
-        self.exist = any(extreme_of(op, exact) for op in choosers)
+        is_sorted = any(map(_orders, survey.of_kind(Kind.OPAQUE)))
+        self.exist = is_sorted or any(extreme_of(op, exact) for op in choosers)
         self._prints = Fingerprints(self._same_elements)
         self._budget = Budget(survey)
         self._candidates: dict[tuple[SSAValue, ...], set[int]] = {}
@@ -106,6 +112,6 @@ class Maxima:
             return [_Lead(x, (*scales, scale), negated) for x, scale in pairs]
         if op and (positive := minus_operand(op)):
             return [_Lead(positive, scales, not negated, is_candidate)]
-        if op and extreme_of(op, self._exact):
+        if op and (extreme_of(op, self._exact) or _orders(op)):
             return [_Lead(operand, scales, negated, True) for operand in op.operands]
         return [_Lead(source, scales, negated, is_candidate) for source in self._flow.sources(node)]

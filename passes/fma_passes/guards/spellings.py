@@ -2,10 +2,11 @@
 
 from typing import NamedTuple, TypeAlias
 
+from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.ir import is_float
-from fma_dialect.vocabulary import Kind, combiner_of, computation_of, kind_of, meaning_of
+from fma_dialect.vocabulary import Kind, attribute_of, combiner_of, computation_of, kind_of, meaning_of
 from fma_passes.analysis.constants import integer_value, uniform_value
 from fma_passes.analysis.products import Site, View, factors_of
 from fma_passes.analysis.signs import negated_operand
@@ -48,12 +49,18 @@ def minus_operand(op: Operation) -> SSAValue | None:
 
 
 def multiplied(op: Operation) -> tuple[SSAValue, ...]:
-    """The factors of a multiply, of a square, or of the FMA that fusing `0 - a*b` leaves."""
+    """The factors of a multiply, a square, or a dot product of one term.
+
+    The FMA that fusing `0 - a*b` leaves has factors too.
+    """
     kind, function = computation_of(op)
     if function == "mulf" and kind is not Kind.REDUCE:
         return () if negated_operand(op) else factors_of(op)
     if function == "variadic_product" and len(op.operands) > 1:
         return tuple(op.operands)
+    if function == "dot_general":
+        terms = attribute_of(op, "terms")
+        return factors_of(op) if isinstance(terms, IntegerAttr) and terms.value.data == 1 else ()
     if function == "square":
         return op.operands[0], op.operands[0]
     if function in ("powf", "fpowi"):

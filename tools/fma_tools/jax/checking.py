@@ -1,8 +1,8 @@
-"""`check`: `fma-check` on a Python function."""
+"""`check`: `fma-check` on a Python function, with the real XLA as the judge."""
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +12,18 @@ import numpy as np
 from fma_tools.check.command import report_of, status_of
 from fma_tools.check.files import check_source
 from fma_tools.check.options import parse_arguments
-from fma_tools.check.text import as_text
+from fma_tools.check.records import Record
+from fma_tools.check.text import as_text, described
+from fma_tools.check.verdicts import BUDGET
+from fma_tools.jax.inputs import Inputs
+from fma_tools.jax.judging import ADVICE, Judge
+from fma_tools.jax.real_runs import RealRuns
 from fma_tools.jax.tracing import generic_form
+from fma_tools.text.printable import printable
 from fma_tools.text.source import Source
 
-_ADVICE = "use protect(), and if that leaves the site, put the entry in a file for its keep option"
+_HARMLESS = ("unchanged", "changed")
+_GAPS = ("problem", "unevaluated", "lost_in", "loops_cut_at", "ops_not_reached")
 
 
 @dataclass(frozen=True)
@@ -24,22 +31,28 @@ class CheckReport:
     """What fusion can do to a function. Print it."""
 
     json: Mapping[str, Any]
-    """As `fma-check --json` gives it."""
+    """As `fma-check --json` gives it. Each finding also has `under_jit`."""
 
     @property
     def ok(self) -> bool:
         """Whether all was checked, and no harm was found."""
-        return status_of(dict(self.json)) == 0
+        return status_of(dict(self.json)) == 0 and all(map(_is_clear, self.json["kernels"]))
 
     def __str__(self) -> str:
-        return as_text(dict(self.json))
+        notes = "\n".join(line for kernel in self.json["kernels"] for line in _notes(kernel))
+        return "\n\n".join(filter(None, (as_text(dict(self.json)), notes)))
 
 
-def check(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> CheckReport:
-    """Search for inputs, of these arguments' shapes and types, at which XLA's fusion does harm.
+def check(
+    function: Callable[..., Any], /, *args: Any, budget: int = BUDGET, **kwargs: Any
+) -> CheckReport:
+    """Run the function with and without `jit`, and search for other inputs that fusion harms.
 
-    Arrays and floats are searched over. Any other argument stays as it is given.
+    Arrays and floats are searched over. Any other argument stays as it is given. `budget` limits
+    the search, in millions of steps.
     """
+    if not isinstance(budget, int) or budget < 1:
+        raise ValueError(f"budget must be a positive integer, not {budget!r}")
     leaves, tree = jax.tree.flatten_with_path((args, kwargs))
     searched = {at: leaf for at, (_, leaf) in enumerate(leaves) if _is_searched(leaf)}
 
@@ -47,33 +60,70 @@ def check(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> CheckRe
         given = dict(zip(searched, arrays, strict=True))
         filled = (given.get(at, leaf) for at, (_, leaf) in enumerate(leaves))
         positional, named = jax.tree.unflatten(tree, filled)
-        return function(*positional, **named)
+        return jax.tree.leaves(function(*positional, **named))
 
-    text = generic_form(jax.jit(main, keep_unused=True), *searched.values())
+    inputs = Inputs([_name_of(leaves[at][0], function) for at in searched], [*searched.values()])
+    runs = RealRuns(main, inputs.given)
+    judge = Judge(runs, inputs)
+    seen = judge.at_given_arguments()
     name = getattr(function, "__name__", "function")
-    names = [_name_of(leaves[at][0], function) for at in searched]
-    options = parse_arguments([f"<{name}>", "--function=main"])
-    result = check_source(Source(f"<{name}>", text), options, names)
+    options = parse_arguments([f"<{name}>", "--function=main", f"--budget={budget}"])
+    source = Source(f"<{name}>", generic_form(runs.jitted, *inputs.given))
+    result = check_source(source, options, inputs.names)
     if result.error:
         raise ValueError(result.error)
-    code = getattr(inspect.unwrap(function), "__code__", None)
     for kernel in result.records:
-        kernel["function"] = kernel["name"] = name
-        kernel["source"] = None
-        kernel |= (
-            {"file": code.co_filename, "line": code.co_firstlineno, "column": 1} if code else {}
-        )
-        for blame in filter(None, (each["blame"] for each in kernel["findings"].values())):
-            blame["opt_out"] = _ADVICE
-            if place := re.fullmatch(r"(.*):(\d+):(\d+)", blame["origin"] or ""):
-                blame |= {
-                    "file": place[1],
-                    "line": int(place[2]),
-                    "column": int(place[3]),
-                    "origin": None,
-                    "source": None,
-                }
+        _put_in_python_terms(kernel, name, function)
+        _settle(kernel, seen, judge)
     return CheckReport(report_of(options, [result]))
+
+
+def _settle(kernel: Record, seen: Record, judge: Judge) -> None:
+    """What was seen at the given arguments takes the place of the search's finding of its kind."""
+    kernel["findings"] = seen | {
+        event: judge.judged(event, finding, has_cut_loops=bool(kernel["loops_cut_at"]))
+        for event, finding in kernel["findings"].items()
+        if event not in seen
+    }
+    if any(finding["harm"] for finding in kernel["findings"].values()):
+        kernel["status"] = "harm"
+    elif kernel["status"] == "harm":
+        kernel["status"] = "not-checked" if kernel["problem"] else "changed"
+
+
+def _put_in_python_terms(kernel: Record, name: str, function: Callable[..., Any]) -> None:
+    kernel |= {"function": name, "name": name, "source": None}
+    if code := getattr(inspect.unwrap(function), "__code__", None):
+        kernel |= {"file": code.co_filename, "line": code.co_firstlineno, "column": 1}
+    if kernel["problem"]:
+        kernel["problem"] = kernel["problem"].replace("raise --budget", "give check a larger budget")
+    for finding in kernel["findings"].values():
+        blame, finding["blame"] = finding["blame"], None
+        if blame and (place := re.fullmatch(r"(.*):(\d+):(\d+)", blame["origin"] or "")):
+            finding["blame"] = blame | {
+                "file": place[1],
+                "line": int(place[2]),
+                "column": int(place[3]),
+                "origin": None,
+                "source": None,
+                "opt_out": ADVICE,
+            }
+
+
+def _is_clear(kernel: Record) -> bool:
+    is_open = any(finding["possible"] for finding in kernel["findings"].values())
+    return kernel["status"] in _HARMLESS and not is_open and not any(map(kernel.get, _GAPS))
+
+
+def _notes(kernel: Record) -> Iterator[str]:
+    for event, finding in kernel["findings"].items():
+        if finding["under_jit"] is False:
+            what = described(event, finding | {"harm": True})
+            yield printable(f"Another back end's danger, which XLA does not show here: {what}")
+        elif finding["harm"] and not finding["blame"]:
+            yield "No barrier mends a finding without a line, so its cause may not be fusion."
+    if kernel["status"] != "harm" and not _is_clear(kernel):
+        yield "No harm was seen, but not everything was checked, so the report is not ok."
 
 
 def _is_searched(leaf: object) -> bool:

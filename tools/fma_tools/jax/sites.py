@@ -6,7 +6,7 @@ of the equation, and so the pass's answer leads back to it.
 
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +16,7 @@ from fma_passes import ProtectFmaPass, Reason
 from fma_passes.policy.barriers import is_barrier
 from fma_tools.ir.mlir.document import MlirDocument
 from fma_tools.ir.mlir.reader import Reader, full_context
+from fma_tools.jax.barrier import Barriers, everywhere
 from fma_tools.jax.equations import rewritten
 from fma_tools.jax.tracing import stablehlo_of
 from fma_tools.keep.lists import KeepList
@@ -29,18 +30,16 @@ _NUMBER = re.compile(rf".*{_TAG}(\d+)")
 
 def needed_barriers(
     jaxpr: Jaxpr, constants: Sequence[Any], pass_: ProtectFmaPass, keep: KeepList
-) -> Mapping[int, set[int]]:
-    """For the number of each equation that needs any, the positions of the operands."""
+) -> Barriers:
+    """The barriers that the pass asks for. Where it cannot be asked, every sum gets them."""
+    tagged = rewritten(jaxpr, _tagged)
     try:
-        text = stablehlo_of(rewritten(jaxpr, _tagged), constants)
-    except Exception as error:  # JAX raises many kinds, as for an axis name that is not bound.
-        raise ValueError(
-            "protect cannot lower this function by itself; if it is called under vmap with an "
-            f"axis name, or under shard_map, protect the outer function. JAX says: {error}"
-        ) from error
-    return _barriers_in(
-        text, pass_, tuple(keep.entries), keep.everything, Steering.from_environment()
-    )
+        text = stablehlo_of(tagged, constants)
+    except Exception:  # JAX raises many kinds, as for an axis that only an outer function binds.
+        return everywhere(jaxpr)
+    steering = Steering.from_environment()
+    found = _barriers_in(text, pass_, tuple(keep.entries), keep.everything, steering)
+    return everywhere(jaxpr) if found is None else found
 
 
 def _tagged(number: int, _: JaxprEqn, equation: JaxprEqn) -> list[JaxprEqn]:
@@ -54,16 +53,18 @@ def _tagged(number: int, _: JaxprEqn, equation: JaxprEqn) -> list[JaxprEqn]:
 @lru_cache(maxsize=16)
 def _barriers_in(
     text: str, pass_: ProtectFmaPass, entries: Any, everything: bool, steering: Steering | None
-) -> Mapping[int, set[int]]:
-    """Cached, since a function that is not under `jit` is traced at every call."""
+) -> Barriers | None:
+    """The pass's answer, or None if it names a site that leads back to no equation.
+
+    It is cached, since a function that is not under `jit` is traced at every call.
+    """
     document = Reader(full_context(), verify=False).parse(Source("<jax>", text))
     _mark(document, KeepList(entries, everything), steering)
     found: dict[int, set[int]] = {}
     for remark in pass_.run(document.module).remarks:
         tags = filter(None, map(_NUMBER.match, document.location_names(remark.op)))
         if remark.reason is not Reason.PROTECTED or (tag := next(tags, None)) is None:
-            place = document.origin(remark.op) or "a site"
-            raise ValueError(f"protect cannot keep {place} unfused: {remark.message}")
+            return None
         held = (at for at, operand in enumerate(remark.op.operands) if is_barrier(operand))
         found.setdefault(int(tag[1]), set()).update(held)
     return found

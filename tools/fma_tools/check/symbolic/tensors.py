@@ -218,6 +218,8 @@ def dot_general(machine: Machine, op: Operation, operands: list[Value]) -> Seque
             node = sides[n].at(_index(len(sides[n].shape), *parts))
             return node if node.type == type_ else graph.node("extf", type_, (node,))
 
+        if math.prod(extents) == 1:  # It is a plain multiply, which an add may take.
+            return machine.fuser.binary("mulf", factor(0, points[0]), factor(1, points[0]), op)
         terms = (graph.node("mulf", type_, (factor(0, p), factor(1, p)), None, op) for p in points)
         total = reduce(lambda a, b: graph.node("addf", type_, (a, b), None, op), terms)
         return _repeated(machine, total, math.prod(extents) / len(points))
