@@ -39,9 +39,11 @@ class _Lead(NamedTuple):
     """Whether a maximum chooses among this and others."""
 
 
-def _orders(op: Operation) -> bool:
-    """Whether it sorts its operand or takes the largest elements, which gives a maximum too."""
-    return meaning_of(op).function == "ordered"
+def _picks(op: Operation) -> bool:
+    """Whether it may give a maximum by its position: in a sorted array, or at an `argmax`."""
+    kind, function, *_ = meaning_of(op)
+    is_lookup = kind is Kind.REARRANGE and function in ("gather", "dynamic_slice")
+    return is_lookup or function == "ordered"
 
 
 class Maxima:
@@ -50,8 +52,8 @@ class Maxima:
     def __init__(self, survey: Survey, flow: ValueFlow, exact: Fingerprints) -> None:
         self._flow, self._exact = flow, exact
         choosers = survey.computing(Kind.MAX, Kind.MIN, Kind.SELECT, Kind.REDUCE)
-        is_sorted = any(map(_orders, survey.of_kind(Kind.OPAQUE)))
-        self.exist = is_sorted or any(extreme_of(op, exact) for op in choosers)
+        is_picked = any(map(_picks, survey.of_kind(Kind.OPAQUE, Kind.REARRANGE)))
+        self.exist = is_picked or any(extreme_of(op, exact) for op in choosers)
         self._prints = Fingerprints(self._same_elements)
         self._budget = Budget(survey)
         self._candidates: dict[tuple[SSAValue, ...], set[int]] = {}
@@ -112,6 +114,6 @@ class Maxima:
             return [_Lead(x, (*scales, scale), negated) for x, scale in pairs]
         if op and (positive := minus_operand(op)):
             return [_Lead(positive, scales, not negated, is_candidate)]
-        if op and (extreme_of(op, self._exact) or _orders(op)):
+        if op and (extreme_of(op, self._exact) or _picks(op)):
             return [_Lead(operand, scales, negated, True) for operand in op.operands]
         return [_Lead(source, scales, negated, is_candidate) for source in self._flow.sources(node)]

@@ -23,7 +23,7 @@ from fma_tools.text.printable import printable
 from fma_tools.text.source import Source
 
 _HARMLESS = ("unchanged", "changed")
-_GAPS = ("problem", "unevaluated", "lost_in", "loops_cut_at", "ops_not_reached")
+_GAPS = ("unevaluated", "lost_in", "loops_cut_at", "ops_not_reached", "sites_not_reached")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class CheckReport:
     @property
     def ok(self) -> bool:
         """Whether all was checked, and no harm was found."""
-        return status_of(dict(self.json)) == 0 and all(map(_is_clear, self.json["kernels"]))
+        is_clear = all(kernel["status"] in _HARMLESS for kernel in self.json["kernels"])
+        return is_clear and status_of(dict(self.json)) == 0
 
     def __str__(self) -> str:
         notes = "\n".join(line for kernel in self.json["kernels"] for line in _notes(kernel))
@@ -85,10 +86,16 @@ def _settle(kernel: Record, seen: Record, judge: Judge) -> None:
         for event, finding in kernel["findings"].items()
         if event not in seen
     }
+    kernel["unevaluated"] |= judge.unevaluated_sums()
+    is_dismissed = any(finding["under_jit"] is False for finding in kernel["findings"].values())
     if any(finding["harm"] for finding in kernel["findings"].values()):
         kernel["status"] = "harm"
-    elif kernel["status"] == "harm":
-        kernel["status"] = "not-checked" if kernel["problem"] else "changed"
+    elif kernel["problem"]:
+        kernel["status"] = "not-checked"
+    elif any(map(kernel.get, _GAPS)) or any(f["possible"] for f in kernel["findings"].values()):
+        kernel["status"] = "unsure"
+    elif kernel["status"] == "harm" or is_dismissed:
+        kernel["status"] = "changed"
 
 
 def _put_in_python_terms(kernel: Record, name: str, function: Callable[..., Any]) -> None:
@@ -110,19 +117,16 @@ def _put_in_python_terms(kernel: Record, name: str, function: Callable[..., Any]
             }
 
 
-def _is_clear(kernel: Record) -> bool:
-    is_open = any(finding["possible"] for finding in kernel["findings"].values())
-    return kernel["status"] in _HARMLESS and not is_open and not any(map(kernel.get, _GAPS))
-
-
 def _notes(kernel: Record) -> Iterator[str]:
     for event, finding in kernel["findings"].items():
         if finding["under_jit"] is False:
             what = described(event, finding | {"harm": True})
             yield printable(f"Another back end's danger, which XLA does not show here: {what}")
+        elif finding["possible"]:
+            yield printable(f"Not confirmed under jit, and not ruled out: {described(event, finding)}")
         elif finding["harm"] and not finding["blame"]:
             yield "No barrier mends a finding without a line, so its cause may not be fusion."
-    if kernel["status"] != "harm" and not _is_clear(kernel):
+    if kernel["status"] not in ("harm", *_HARMLESS):
         yield "No harm was seen, but not everything was checked, so the report is not ok."
 
 

@@ -21,12 +21,15 @@ class Inputs:
         self._positions = {name: position for position, name in enumerate(names)}
 
     def _located(self, name: str) -> tuple[int, tuple[int, ...]] | None:
-        """The argument and the index that a name stands for. A guessed value has none."""
+        """The argument and the index that a name stands for. A guessed value has none.
+
+        An array's name with no index stands for all of its elements.
+        """
         found = _ELEMENT.fullmatch(name)
         if not found or (position := self._positions.get(found[1])) is None:
             return None
         index, given = tuple(map(int, re.findall(r"\d+", found[2] or ""))), self.given[position]
-        is_element = _is_numeric(given) and len(index) == len(getattr(given, "shape", ()))
+        is_element = _is_numeric(given) and len(index) in (0, len(getattr(given, "shape", ())))
         return (position, index) if is_element else None
 
     def own(self, inputs: Mapping[str, str]) -> dict[str, str]:
@@ -44,7 +47,7 @@ class Inputs:
         """The values that these inputs have in the arguments."""
         arrays = [np.asarray(each) if _is_numeric(each) else each for each in arguments]
         located = ((name, self._located(name)) for name in names)
-        return {name: str(arrays[at[0]][at[1]]) for name, at in located if at}
+        return {name: str(np.ravel(arrays[at[0]][at[1]])[0]) for name, at in located if at}
 
     def shown_as_given(self) -> dict[str, str]:
         found = {}
@@ -83,12 +86,14 @@ def _filled(given: Any, elements: Mapping[tuple[int, ...], str]) -> Any:
     is_float = jnp.issubdtype(given.dtype, jnp.inexact)
     numbers = [float(text) if is_float else _whole(text) for text in elements.values()]
     values = np.array(numbers).astype(given.dtype)
+    if () in elements:
+        return jnp.full(given.shape, values[0])
     period = [max(axis) + 1 for axis in zip(*elements, strict=True)]
     tile = np.full(period, values[0])
     for index, value in zip(elements, values, strict=True):
         tile[index] = value
     rest = [(0, extent - length) for extent, length in zip(given.shape, period, strict=True)]
-    return jnp.asarray(np.pad(tile, rest, mode="wrap") if rest else tile)
+    return jnp.asarray(np.pad(tile, rest, mode="wrap"))
 
 
 def _whole(text: str) -> int:

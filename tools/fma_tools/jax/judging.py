@@ -1,6 +1,7 @@
 """Turning what the real XLA does into findings, and holding the search's findings to it."""
 
 import os
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from fma_tools.check.numerics.findings import Event
 from fma_tools.check.records import Record
+from fma_tools.jax.barrier import sums_in
 from fma_tools.jax.equations import numbered, place_of
 from fma_tools.jax.inputs import Inputs, subscript, with_like_points
 from fma_tools.jax.real_runs import Arrays, Change, RealRuns
@@ -38,9 +40,15 @@ class Judge:
                 found[change.event.value] = self._harm(change, given, self.inputs.shown_as_given())
         return found
 
+    def unevaluated_sums(self) -> Counter[str]:
+        """The sums that the search cannot evaluate, also those inside the functions it calls."""
+        names = map(_op_name, sums_in(self.runs.closed).values())
+        return Counter(name for name in names if name.endswith(("scatter", "reduce_window")))
+
     def judged(self, event: str, finding: Record, *, has_cut_loops: bool) -> Record:
         """A finding of the search, after a run at its inputs."""
         own = self.inputs.own(finding["example"]["inputs"])
+        has_guesses = finding["rests_on"] or own != finding["example"]["inputs"]
         finding = finding | {"example": finding["example"] | {"inputs": own}, "under_jit": None}
         if not finding["harm"] and not finding["possible"]:
             return finding
@@ -55,10 +63,11 @@ class Judge:
                 is_changed = True
                 if change.event == event or event not in _NOT_FINITE:
                     harm = self._harm(change, arguments, self.inputs.shown(arguments, list(own)))
-                    blame = harm["blame"] or finding["blame"]
-                    return finding | harm | {"count": finding["count"], "blame": blame}
+                    if not harm["blame"] and change.event != event:
+                        return unsettled
+                    return finding | harm | {"count": finding["count"]}
         # If XLA fuses here with another outcome, other inputs may well show the harm.
-        if is_changed or finding["rests_on"]:
+        if is_changed or has_guesses:
             return unsettled
         return finding | {"harm": False, "possible": False, "under_jit": False}
 
@@ -77,12 +86,16 @@ class Judge:
         }
 
 
+def _op_name(equation: Any) -> str:
+    return "stablehlo." + _OPS.get(equation.primitive.name, "reduce_window")
+
+
 def _blame(equation: Any) -> Record | None:
     if equation is None or (place := place_of(equation)) is None:
         return None
     path = os.path.realpath(place.file) if os.path.exists(place.file) else place.file
     return {
-        "op": "stablehlo." + _OPS.get(equation.primitive.name, "reduce_window"),
+        "op": _op_name(equation),
         **place._asdict(),
         "origin": None,
         "source": None,

@@ -53,6 +53,6 @@ def stablehlo_of(jaxpr: Jaxpr, constants: Sequence[Any]) -> str:
     return generic_form(jax.jit(main), *unknown.values())
 
 
-def generic_form(jitted: Any, *args: Any, **kwargs: Any) -> str:
-    module = jitted.lower(*args, **kwargs).compiler_ir("stablehlo")
+def generic_form(jitted: Any, *args: Any) -> str:
+    module = jitted.lower(*args).compiler_ir("stablehlo")
     return str(module.operation.get_asm(print_generic_op_form=True, enable_debug_info=True))
