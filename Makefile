@@ -2,9 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 WARM := $(BIN)/python tests/support/warm.py
 OLDEST := .venv/oldest
+NEWEST := .venv/newest
 OLDEST_XDSL := $(shell sed -n 's/.*"xdsl>=\([0-9.]*\),.*/\1/p' pyproject.toml)
 
-.PHONY: demo test test-thorough test-oldest lint
+.PHONY: demo test test-thorough test-oldest test-newest-jax lint
 
 demo: .venv/.run
 	$(BIN)/fma-opt examples/axpy.mlir -p fuse-fma
@@ -23,6 +24,11 @@ test-thorough: .venv/.test
 # The lit tests, with the oldest xDSL that pyproject.toml allows.
 test-oldest: $(OLDEST)/.test
 	$(OLDEST)/bin/python tests/support/warm.py $(OLDEST)/bin/lit -sv tests/filecheck
+
+# The JAX tests, with the newest JAX. That needs a recent Python, which micromamba provides.
+test-newest-jax: $(NEWEST)/bin/python
+	$(NEWEST)/bin/python -m pip install -q --upgrade -e '.[test]' jax
+	$(NEWEST)/bin/python -m pytest -q -n auto tests/jax_users --ignore tests/jax_users/test_other_compilers.py
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -48,6 +54,9 @@ $(BIN)/python:
 .venv/.peers: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e '.[plot,peers]'
 	touch $@
+
+$(NEWEST)/bin/python:
+	micromamba create -q -y -p $(CURDIR)/$(NEWEST) --override-channels -c conda-forge python=3.13 pip
 
 $(OLDEST)/.test: pyproject.toml
 	$(PYTHON) -m venv $(OLDEST)

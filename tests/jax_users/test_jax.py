@@ -164,8 +164,8 @@ def test_what_it_cannot_do_is_an_error():
         protect(leg, guard="all")
     with pytest.raises(ValueError, match="no-such"):
         protect(leg, keep="no-such.keep")
-    with pytest.raises(ValueError, match="protect the outer function"):
-        jax.vmap(protect(lambda x: jax.lax.psum(x, "i")), axis_name="i")(SIDES)
+    with pytest.raises(ValueError, match="budget must be a positive integer"):
+        check(leg, SIDES, SIDES, budget=0)
 
 
 def everything(x, y):

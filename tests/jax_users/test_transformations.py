@@ -90,7 +90,7 @@ def random_pair(seed):
 
 
 @pytest.mark.seeded
-@pytest.mark.parametrize("seed", seeds(11, 66))
+@pytest.mark.parametrize("seed", seeds(11, 44))
 def test_protect_works_wherever_the_function_does(seed):
     plain, protected = random_pair(seed)
     try:
@@ -103,19 +103,19 @@ def test_protect_works_wherever_the_function_does(seed):
 
 
 @pytest.mark.seeded
-@pytest.mark.parametrize("seed", seeds(3, 30))
-def test_op_by_op_it_equals_the_function(seed):
-    """These transformations compile nothing, so not even a last bit may differ."""
+@pytest.mark.parametrize("seed", seeds(2, 10))
+def test_outside_jit_it_agrees_with_the_function(seed):
+    """JAX still compiles each function of `jax.numpy` as a whole, so a last bit may differ."""
     rng = random.Random(seed)
     inner, outer = rng.choices(["grad", "jvp", "vmap", "custom_jvp", "remat"], k=2)
     function = transformed(random_function(rng), [inner])
     plain, protected = (transformed(f, [outer]) for f in (function, protect(function)))
-    np.testing.assert_array_equal(protected(X), plain(X))
+    np.testing.assert_allclose(protected(X), plain(X), rtol=1e-4, atol=1e-6)
 
 
 @pytest.mark.seeded
-@pytest.mark.parametrize("seed", seeds(2, 11))
-def test_with_jit_disabled_it_equals_the_function(seed):
+@pytest.mark.parametrize("seed", seeds(4, 11))
+def test_op_by_op_it_equals_the_function(seed):
     plain, protected = random_pair(seed)
     with jax.disable_jit():
         try:

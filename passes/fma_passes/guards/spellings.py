@@ -6,7 +6,14 @@ from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Operation, SSAValue
 
 from fma_dialect.ir import is_float
-from fma_dialect.vocabulary import Kind, attribute_of, combiner_of, computation_of, kind_of, meaning_of
+from fma_dialect.vocabulary import (
+    Kind,
+    attribute_of,
+    combiner_of,
+    computation_of,
+    kind_of,
+    meaning_of,
+)
 from fma_passes.analysis.constants import integer_value, uniform_value
 from fma_passes.analysis.products import Site, View, factors_of
 from fma_passes.analysis.signs import negated_operand

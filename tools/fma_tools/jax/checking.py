@@ -103,7 +103,9 @@ def _put_in_python_terms(kernel: Record, name: str, function: Callable[..., Any]
     if code := getattr(inspect.unwrap(function), "__code__", None):
         kernel |= {"file": code.co_filename, "line": code.co_firstlineno, "column": 1}
     if kernel["problem"]:
-        kernel["problem"] = kernel["problem"].replace("raise --budget", "give check a larger budget")
+        kernel["problem"] = kernel["problem"].replace(
+            "raise --budget", "give check a larger budget"
+        )
     for finding in kernel["findings"].values():
         blame, finding["blame"] = finding["blame"], None
         if blame and (place := re.fullmatch(r"(.*):(\d+):(\d+)", blame["origin"] or "")):
@@ -123,7 +125,9 @@ def _notes(kernel: Record) -> Iterator[str]:
             what = described(event, finding | {"harm": True})
             yield printable(f"Another back end's danger, which XLA does not show here: {what}")
         elif finding["possible"]:
-            yield printable(f"Not confirmed under jit, and not ruled out: {described(event, finding)}")
+            yield printable(
+                f"Not confirmed under jit, and not ruled out: {described(event, finding)}"
+            )
         elif finding["harm"] and not finding["blame"]:
             yield "No barrier mends a finding without a line, so its cause may not be fusion."
     if kernel["status"] not in ("harm", *_HARMLESS):
