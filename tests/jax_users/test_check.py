@@ -47,6 +47,10 @@ def after_a_warm_up(a, b):
     return lax.fori_loop(0, 100, step, jnp.zeros_like(a))
 
 
+def a_long_loop(a, b):
+    return lax.fori_loop(0, 1000, lambda _, total: jnp.sin(total) * 0.5 + b * b, a)
+
+
 def by_einsum(a, b):
     return jnp.sqrt(jnp.einsum("i,i->i", a, a) - jnp.einsum("i,i->i", b, b))
 
@@ -81,7 +85,7 @@ def test_a_finding_of_the_search_happens_at_the_inputs_that_it_shows(function):
 
 @pytest.mark.parametrize(
     ("function", "gap"),
-    [(jax.jit(lambda a, b: a.at[:].add(b * b)), "stablehlo.scatter"), (after_a_warm_up, "cut")],
+    [(jax.jit(lambda a, b: a.at[:].add(b * b)), "stablehlo.scatter"), (a_long_loop, "cut")],
 )
 def test_what_was_not_checked_is_not_ok(function, gap):
     report = check(function, X + 1, X)

@@ -52,14 +52,13 @@ def everywhere(jaxpr: Any) -> Barriers:
 def with_barriers(jaxpr: Any, barriers: Barriers) -> Any:
     def rewrite(number: int, old: JaxprEqn, new: JaxprEqn) -> list[JaxprEqn]:
         if new is not old:
-            rules = {k: _unfused(v) for k, v in new.params.items() if k in _DERIVATIVE_RULES}
+            rules = {k: _unfused_rule(v) for k, v in new.params.items() if k in _DERIVATIVE_RULES}
             new = new.replace(params=new.params | rules)
         return _behind_barriers(new, barriers[number]) if number in barriers else [new]
 
     return rewritten(jaxpr, rewrite)
 
 
-@linear_util.transformation2
 def _unfused(trace_rule: Any, *args: Any) -> Any:
     """A custom derivative runs the Python code again, which has no barriers.
 
@@ -67,6 +66,9 @@ def _unfused(trace_rule: Any, *args: Any) -> Any:
     """
     jaxpr, *rest = trace_rule(*args)
     return with_barriers(jaxpr, everywhere(jaxpr)), *rest
+
+
+_unfused_rule = linear_util.transformation2(_unfused)
 
 
 def _behind_barriers(equation: JaxprEqn, positions: Container[int]) -> list[JaxprEqn]:

@@ -53,7 +53,7 @@ def as_paths(keep: Paths) -> list[str]:
 
 def _protected(function: Callable[..., Any], pass_: ProtectFmaPass, keep: KeepList) -> Any:
     def protected(*args: Any, **kwargs: Any) -> Any:
-        if jax.config.jax_disable_jit:
+        if jax.config.jax_disable_jit:  # type: ignore[attr-defined]
             return function(*args, **kwargs)
         try:
             closed, result = traced(lambda: function(*args, **kwargs))

@@ -72,14 +72,14 @@ class RealRuns:
 
 def _changes(result: int, plain: Any, jitted: Any) -> Iterator[Change]:
     dtype = jitted.dtype
-    if not jnp.issubdtype(dtype, jnp.number) and dtype != bool:
+    if not jnp.issubdtype(dtype, jnp.number) and not jnp.issubdtype(dtype, jnp.bool_):
         return
     before, after = np.asarray(plain), np.asarray(jitted)
     masks: dict[Event | None, Any]
     if jnp.issubdtype(dtype, jnp.inexact):
         with np.errstate(all="ignore"):
             old, new = (each.astype(np.complex128) for each in (before, after))
-            tolerance = float(jnp.finfo(dtype).eps) ** 0.5 / 2
+            tolerance = float(jnp.finfo(dtype).eps) ** 0.5 / 2  # type: ignore[no-untyped-call]
             masks = {
                 Event.NEW_NAN: np.isnan(new) & ~np.isnan(old),
                 Event.NEW_INF: np.isinf(new) & np.isfinite(old),

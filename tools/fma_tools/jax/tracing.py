@@ -23,7 +23,7 @@ def traced(call: Callable[[], Any]) -> tuple[Any, Callable[[Sequence[Any]], Any]
     string or a static number. Likewise, a part of the result that is not computed stays as it is.
     """
     fixed: dict[int, Any] = {}
-    trees = []
+    trees: list[Any] = []
 
     def computed() -> list[Any]:
         leaves, tree = jax.tree.flatten(call())
