@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
-from fma_dialect.vocabulary import Kind, defined_by, kind_of, reducing_iterators
+from fma_dialect.vocabulary import Kind, defined_by, kind_of, meaning_of, reducing_iterators
 from fma_passes.analysis.loops import Loop
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import FlowNode, Returned, ValueFlow
@@ -101,7 +101,9 @@ class Upstream:
 
 
 def _repeating(loop: Loop | None) -> Loop | None:
-    """The nearest loop, skipping elementwise ops that reduce nothing: those are tensor ops."""
+    """The nearest loop, skipping tensor ops: a scatter, or an elementwise op with no reduction."""
+    if loop and loop.op and meaning_of(loop.op).function == "scatter":
+        loop = loop.parent
     while loop and loop.op and kind_of(loop.op) is Kind.ELEMENTWISE:
         reduces = reducing_iterators(loop.op)
         if not reduces or any(reduces):
