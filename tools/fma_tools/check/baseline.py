@@ -10,7 +10,7 @@ from fma_tools.text.source import InputError, Position
 
 
 class Baseline:
-    """A fault is told by its file, function and name, so that lines may move."""
+    """The faults of a stored report, matched by file, function and name so that lines may move."""
 
     def __init__(self, path: str) -> None:
         source = decode(path, read_bytes(path))

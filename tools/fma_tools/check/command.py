@@ -67,11 +67,11 @@ class _Printer:
 
 
 def _units(args: argparse.Namespace, folder: str) -> Iterator[Unit]:
-    """A project's IR goes into the folder."""
+    """Yields each IR file to check. A project's sources are first compiled into `folder`."""
     if args.compares:
         yield Unit(args.files[0])
         return
-    # One error, not one for each file.
+    # A bad pipeline or keep list is reported here once, and not again for each file.
     parse_passes(args.passes)
     read_keep_lists(args.keep)
     commands = []
@@ -108,7 +108,7 @@ def _results(
 
 
 def _check_names(args: argparse.Namespace, results: Sequence[FileResult]) -> None:
-    """A name that matches nothing is a typo, and must not pass for a check."""
+    """Refuses a function or input name that matches nothing, so that a typo fails the run."""
 
     def refuse(message: str, choices: Iterable[str]) -> InputError:
         listed = "; ".join(list(dict.fromkeys(choices))[:_MAX_CHOICES_LISTED])

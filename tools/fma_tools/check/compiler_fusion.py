@@ -34,14 +34,14 @@ def compiler_policy(module: Operation) -> FusionPolicy:
 
 
 def is_constrained_site(op: Operation) -> bool:
-    """Whether it is a sum with a rounding mode or traps, which a back end may fuse all the same."""
+    """Whether the op is a constrained sum or `fmuladd` that a back end may still fuse."""
     name = intrinsic_name(op).removeprefix(_CONSTRAINED) if _CONSTRAINED in op_name(op) else ""
     function = name.partition(".")[0]
     return function == "fmuladd" or (function in ("fadd", "fsub") and flags_of(op) >= CONTRACT)
 
 
 def each_choice_of_product(policy: FusionPolicy | None) -> Iterator[None]:
-    """Once, and again with the other product if a run has met an add with two."""
+    """Yields once, and again to fuse the other product if a run has met an add with two."""
     if policy:
         policy.takes_second = policy.has_met_rivals = False
     yield

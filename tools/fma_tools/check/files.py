@@ -22,7 +22,7 @@ from fma_tools.text.source import InputError, Position, Source
 def check_unit(
     unit: Unit, args: argparse.Namespace, tell: Callable[[Record], None] | None = None
 ) -> list[FileResult]:
-    """Each part of the input has a result. `tell` gets each record as soon as it is made."""
+    """Checks one file, and returns a result for each part. `tell` gets each record at once."""
     if unit.error:
         return [FileResult(error=unit.error)]
     try:
@@ -41,7 +41,7 @@ def check_unit(
 
 
 def _warn_once_of_entries(parts: Sequence[FileResult], lists: Sequence[str]) -> None:
-    """An entry of a keep list is at fault only if it matches none of the parts."""
+    """Keeps a warning about a keep-list entry only if all parts give it, and then only once."""
     starts = tuple(f"{printable(path)}:" for path in lists)
     warnings = [part.warnings.splitlines(keepends=True) for part in parts]
     common = set(warnings[0]).intersection(*warnings) if parts else set()
@@ -51,7 +51,7 @@ def _warn_once_of_entries(parts: Sequence[FileResult], lists: Sequence[str]) -> 
 
 
 def _parts(sources: Sequence[Source | Bytecode]) -> Sequence[Sequence[Source | Bytecode]]:
-    """Of two files, each part is compared with the part in the same position."""
+    """Splits the sources, and pairs each part with the other file's part in the same position."""
     split: list[Sequence[Source | Bytecode]] = [
         [*each.chunks()] if type(each) is Source else [each] for each in sources
     ]
@@ -62,7 +62,7 @@ def _parts(sources: Sequence[Source | Bytecode]) -> Sequence[Sequence[Source | B
 
 
 def check_source(source: Source, args: argparse.Namespace, names: Sequence[str]) -> FileResult:
-    """`names` are for the arguments of `@main`."""
+    """Checks IR that is already in memory. `names` are the names of the arguments of `@main`."""
     return _checked([source], args, Unit(source.name), names)
 
 
@@ -72,7 +72,10 @@ def _sites_to_keep(
     unit: Unit,
     records: list[Record],
 ) -> list[Place]:
-    """With one site kept, the next may do the same harm, so it goes on until none is blamed."""
+    """Returns the sites to leave unfused so that no site is blamed any more.
+
+    With one site kept, the next may do the same harm, so the check is repeated.
+    """
     kept: dict[Place, None] = {}
     checked = unit
     while True:

@@ -46,7 +46,7 @@ from fma_tools.text.files import Bytecode
 from fma_tools.text.source import Position, Source
 
 _FOR_WHOLE_LOOPS = 3
-"""So many budgets go to a check that may have to run each loop to its end."""
+"""The factor by which the budget grows where each loop may have to run to its end."""
 _CONSTRAINED = (
     "a constrained fmuladd or sum may be fused, and is not evaluated; "
     "compile without FENV_ACCESS, -ffp-exception-behavior and -frounding-math to check it"
@@ -59,10 +59,10 @@ class FileResult:
 
     records: list[Record] = field(default_factory=list)
     errors: list[Array] = field(default_factory=list)
-    """For the plot: one for each record."""
+    """The errors in ulps for the plot, with one array for each record."""
     functions: list[str] = field(default_factory=list)
     order: list[int] = field(default_factory=list)
-    """That in which the records were made. They stand in the order of the file."""
+    """The indices of the records, in the order of checking. `records` is in file order."""
     evaluated_ops: int = 0
     takes_points: bool = False
     to_keep: list[Place] = field(default_factory=list)
@@ -119,7 +119,11 @@ class FileCheck:
         return next((name for name in {**old, **new} if old.get(name) != new.get(name)), None)
 
     def _changed_functions(self) -> tuple[set[str], set[str]]:
-        """Those whose code differs, with those that call one; and those that may by a pointer."""
+        """Returns two sets of the functions whose results may have changed.
+
+        The first holds the functions whose code differs, with their callers. The second holds the
+        functions that may call one of those through a pointer.
+        """
         pending = list(self._differing)
         if self._differing_text or TOP_LEVEL in pending:  # Any function may read a global.
             pending += (name for name, ops in self._old.items() if survey.has_floats(ops))
@@ -211,14 +215,14 @@ class FileCheck:
                     check.pair(check.sizes(SIZES[0]))
                 else:
                     Runs(check).run()
-        # The same code needs no checking. It was run only for its inputs' names, or its values.
+        # Unchanged code needs no checking. It was run only to name its inputs, or for `--at`.
         if is_same and not check.verdict.takes_points:
             check.verdict.problem = None
         return check.verdict
 
 
 def _is_evaluated(op: Operation, verdict: Verdict) -> bool:
-    """Of an op in `long double`, only a run can tell."""
+    """Whether a `long double` op was evaluated in a run, or a call such as `ldexp` can be."""
     if has_long_double(op):
         return op in verdict.evaluated
     return bool(library_function(op) and scalar_type(op.operand_types[0]))
@@ -227,7 +231,7 @@ def _is_evaluated(op: Operation, verdict: Verdict) -> bool:
 def _names_as_in_jax(
     ops_by_function: Mapping[str, Sequence[Operation]], main_names: Sequence[str]
 ) -> dict[SSAValue, str]:
-    """Generic form numbers the values anew, so that its names would mean nothing to the user."""
+    """Names arguments and results as a JAX user knows them, since generic form numbers them."""
     found: dict[SSAValue, str] = {}
     for name, (function, *_) in ops_by_function.items():
         if name != TOP_LEVEL and (entry := function.regions[0].first_block) and entry.last_op:
@@ -242,7 +246,10 @@ def _names_as_in_jax(
 
 
 def _rewritten(document: Document, passes: Sequence[ModulePass]) -> Document:
-    """Code that was compiled for plain x86-64 must not pass for safe on a CPU with an FMA."""
+    """Runs the passes, and warns of the sites that they left unfused for the file's CPU.
+
+    Code that was compiled for plain x86-64 must not pass for safe on a CPU with an FMA.
+    """
     log = RemarkLog() if any(getattr(p, "target", None) == AUTO_TARGET for p in passes) else None
     document = run_passes(passes, document, log)
     reasons = (Reason.NO_NATIVE_FMA, Reason.SLOWER)

@@ -19,7 +19,7 @@ _TOKEN = re.compile(
 
 @cache
 def demangled(name: str) -> str:
-    """Any other than a C++ or a Fortran name stays as it is, with its `@`."""
+    """Demangles a C++ or Fortran name. Any other name stays as it is, with its `@`."""
     symbol = name.removeprefix("@")
     if match := _FORTRAN.fullmatch(symbol):
         return "::".join([*filter(None, re.split("[MSF]", match[1])), match[2]])
@@ -34,7 +34,7 @@ def demangled(name: str) -> str:
 
 
 def brief(name: str) -> str:
-    """A long demangled name loses its types, and then its outer scopes, but never its own name."""
+    """Shortens a long name by dropping its types and then its outer scopes, but not the last."""
     if shortened(name) == name or name.startswith("@"):
         return shortened(name)
     scopes, closers = [""], list[str]()
@@ -61,9 +61,12 @@ def brief(name: str) -> str:
 
 
 def is_called(name: str, wanted: str) -> bool:
-    """Parameters, template arguments and leading scopes may be left out of what is wanted."""
+    """Whether the user's `wanted` names this function.
+
+    Parameters, template arguments and leading scopes may be left out of `wanted`.
+    """
     wanted, full = wanted.removeprefix("@"), demangled(name)
-    if name.removeprefix("@") in (wanted, f"{wanted.lower()}_"):  # As Fortran's externals are.
+    if name.removeprefix("@") in (wanted, f"{wanted.lower()}_"):  # Fortran's externals end in `_`.
         return True
     if full == name:
         return False

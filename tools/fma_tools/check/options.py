@@ -56,7 +56,7 @@ def _failures(text: str) -> list[str]:
 
 
 def _joined(arguments: Sequence[str]) -> Iterator[str]:
-    """`--range -1 1` becomes `--range=-1,1`, since argparse takes `-1e3` for an option."""
+    """Rewrites `--range -1 1` as `--range=-1,1`, since argparse takes `-1e3` for an option."""
     pending = list(arguments)
     while pending:
         argument, numbers = pending.pop(0), []

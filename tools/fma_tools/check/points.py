@@ -34,7 +34,7 @@ def run_points(check: FunctionCheck, points: Sequence[Point]) -> None:
 
 
 def _run_point(check: FunctionCheck, given: dict[str, float]) -> None:
-    """A loop that ends on a float is run for longer until it has ended by itself."""
+    """Runs one point, with more and more iterations until each loop has ended by itself."""
     for iterations in (check.iterations * factor for factor in _LONGER):
         check.verdict.iterations = None
         sizes = Sizes(SIZES[-1], _from(given), are_given=True)
@@ -50,7 +50,7 @@ def _run_point(check: FunctionCheck, given: dict[str, float]) -> None:
 
 
 def _named(point: Point, arguments: list[str], pairing: Pairing) -> dict[str, float]:
-    """Empty unless the point gives each scalar argument."""
+    """Returns the point's values by input name, or nothing if it lacks a scalar argument."""
     others = [each.name for each in pairing.kernel.inputs.values() if not each.is_argument]
     if point[0][0] is None:
         names = arguments if len(point) == len(arguments) else arguments + others
@@ -69,7 +69,7 @@ def _whole(name: str, number: float) -> int:
 
 
 def _number(given: dict[str, float], name: str, default: float) -> float:
-    """An array's name stands for all of its elements."""
+    """Returns the value that was given for an input, or for the whole array that it is in."""
     return given.get(name, given.get(family_of(name), default))
 
 

@@ -31,12 +31,12 @@ Record: TypeAlias = dict[str, Any]
 
 
 def _result(number: float, type_: Scalar) -> str:
-    """As a string, because JSON has no NaN, infinity or negative zero."""
+    """Writes a number as a string, because JSON has no NaN, infinity or negative zero."""
     return repr(abs(number) if type_ == 1 else number)
 
 
 def _input(number: float, type_: Scalar) -> str:
-    """With the fewest digits that give the same number again."""
+    """Writes an input with the fewest digits that give the same number again."""
     if not isinstance(type_, Format) or not np.isfinite(number):
         return _result(number, type_)
     shortened = (float(f"{number:.{digits}g}") for digits in range(1, 18))
@@ -166,7 +166,7 @@ class Recorder:
 
 
 def _status(verdict: Verdict) -> str:
-    """Only `changed` and `unchanged` say that everything was checked, and no harm was found."""
+    """Returns the JSON status. Only `changed` and `unchanged` mean fully checked and harmless."""
     if verdict.comparison.harmful:
         return "harm"
     if verdict.problem:
@@ -189,13 +189,16 @@ def _failures(record: Record, events: Iterable[str], args: argparse.Namespace) -
 
 
 def accuracy_gain(kernel: Record) -> float:
-    """In bits, since one bad cancellation can outweigh all other samples in a mean of ulps."""
+    """Returns how far the mean error fell, in bits.
+
+    In a mean of ulps, one bad cancellation could outweigh all other samples.
+    """
     before, after = kernel["ulps"]["before"], kernel["ulps"]["after"]
     return float(before["mean_bits"] - after["mean_bits"]) if before else 0
 
 
 def faults(kernel: Record) -> list[str]:
-    """All that makes the run fail."""
+    """Returns the names of all that makes the run fail in this function."""
     harm = [name for name, finding in kernel["findings"].items() if finding["harm"]]
     unchecked = ["not-checked"] * (kernel["status"] == "not-checked")
     return list(dict.fromkeys([*harm, *kernel["failed"], *unchecked]))

@@ -19,7 +19,7 @@ class Risk(NamedTuple):
 
     @property
     def place(self) -> Record:
-        """The blamed op's, or else the function's. It is in the source, if that is known."""
+        """The place of the blamed op, or else of the function. It is in the source if known."""
         blamed = self.evidence["blame"] or self.kernel
         return {key: (blamed.get("source") or blamed)[key] for key in ("file", "line", "column")}
 
@@ -35,7 +35,7 @@ def risks_of(kernel: Record) -> Iterator[Risk]:
 
 
 def riskiest_lines(kernels: Sequence[Record]) -> list[Record]:
-    """By their gravest finding, and then by how many functions they reach."""
+    """Returns the blamed lines, by gravest finding and then by how many functions they reach."""
     events = list(Event)
 
     def gravity(risk: Risk) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from fma_tools.check.numerics.findings import Event
 from fma_tools.check.symbolic.pairing import Pairing
 from fma_tools.check.verdicts import SIZES, FunctionCheck
 
-# For code that differs in more than rounding, and for an index into a short table.
+# These sizes are for code that differs in more than rounding, and for indices into short tables.
 _SMALL_SIZES = (1, 0)
 # A vectorised loop runs only from some length on.
 _SIZES_FOR_COVERAGE = (18, 70, 260, 1, 0)
@@ -30,7 +30,7 @@ class Runs:
         self._differing = [number for _, number in (old - new) + (new - old)]
         old_ops, new_ops = (Counter(map(op_name, ops)) for ops in check.ops)
         self._has_same_ops = old_ops == new_ops
-        # With the other product of each sum.
+        # An earlier pass, which fused the other product of each sum, may have found these.
         self._found_before = set(check.verdict.comparison.findings)
         self._lost_before = set(check.verdict.lost_in)
 
@@ -71,11 +71,14 @@ class Runs:
                 check.search.run(kernel, self._verdict.comparison)
 
     def _optional(self) -> AbstractContextManager[None]:
-        """Where only the rounding differs, other sizes and longer loops just add samples."""
+        """Returns a context that drops the work if it is too costly and only adds samples.
+
+        Where only the rounding differs, other sizes and longer loops do no more than that.
+        """
         return if_affordable() if self._check.only_rounding_changed else nullcontext()
 
     def _at_usual_sizes(self) -> bool:
-        """Returns whether the function has any size that is an input."""
+        """Searches at the usual sizes, and returns whether any size is an input."""
         check = self._check
         self._search(check.pair(sizes := check.sizes(SIZES[0])))
         if not sizes.matters:
@@ -88,7 +91,7 @@ class Runs:
         return True
 
     def _with_longer_loops(self) -> None:
-        """A sum cancels, or a ramp ends, only in a loop's last iteration."""
+        """Runs longer loops, since a sum may cancel or a ramp end only in the last iteration."""
         check = self._check
         if pairing := check.pair_longer(check.sizes(SIZES[0]), _LONGER * check.iterations):
             is_whole = not any(side.cuts for side in pairing.sides)
@@ -98,7 +101,10 @@ class Runs:
                 self._search(pairing)
 
     def _replace_doubts(self, whole: Pairing) -> None:
-        """They may have come of cutting a loop short. If not, the whole run raises them again."""
+        """Replaces the doubtful findings with those of a run in which no loop is cut short.
+
+        A doubt may have come of the cut. If it did not, the whole run raises it again.
+        """
         verdict, findings = self._verdict, self._verdict.comparison.findings
         doubts = {
             e: findings.pop(e) for e in findings.keys() - self._found_before if findings[e].rests_on
@@ -112,7 +118,7 @@ class Runs:
         verdict.lost_in, verdict.iterations = whole.lost_in | self._lost_before, None
 
     def _at_differing_constants(self) -> None:
-        """An integer that only one side has may be a bound, a threshold or a mask."""
+        """Tries as a size each integer that only one side has, which may be a bound or a mask."""
         check = self._check
         numbers = {n for n in self._differing if type(n) is int and 0 < n <= _LARGEST_CONSTANT}
         for size in sorted(

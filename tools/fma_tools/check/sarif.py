@@ -54,7 +54,7 @@ def _results(report: Record) -> Iterator[Record]:
     lines_of = cache(_lines)
 
     def in_characters(place: Record) -> Record:
-        """A compiler counts a source's columns in bytes. Those in IR are characters already."""
+        """Converts a source's column from bytes, as a compiler counts it, to characters."""
         lines, number, column = lines_of(place["file"]), place["line"], place["column"]
         if not column or not 0 < number <= len(lines) or column > len(lines[number - 1]):
             return place

@@ -19,7 +19,7 @@ _SAME_WORK = {"subf": ["addf"], "negf": [], "fmuladd": ["mulf", "addf"]}
 
 
 def fingerprint(ops: Sequence[Operation]) -> list[Hashable]:
-    """Equal for the same code, whatever its names, locations and flags."""
+    """Returns a value that is equal for the same code, whatever its names, locations and flags."""
     numbers: dict[SSAValue | Block, int] = {}
 
     def number(each: SSAValue | Block) -> int:
@@ -38,10 +38,14 @@ def fingerprint(ops: Sequence[Operation]) -> list[Hashable]:
 def reaching(
     changed: Iterable[str], functions: Mapping[str, Sequence[Operation]], program: Program
 ) -> tuple[set[str], set[str]]:
-    """They, with all that call one by name; and all that get one's address and call a pointer."""
+    """Returns two sets of the functions that the `changed` functions may affect.
+
+    The first holds `changed`, with all that call them by name. The second holds the other functions
+    that get the address of an affected function, and call through a pointer.
+    """
     names = {ops[0]: name for name, ops in functions.items()}
     callers: dict[str | None, set[str]] = defaultdict(set)
-    """Under None, those that call through a pointer."""
+    """The callers of each function. Those that call through a pointer are under None."""
     takers: dict[str, set[str]] = defaultdict(set)
     for name, ops in functions.items():
         for op in ops:
@@ -68,7 +72,7 @@ def has_floats(ops: Iterable[Operation]) -> bool:
 
 
 def computes(op: Operation) -> bool:
-    """Whether it is float arithmetic that can be evaluated."""
+    """Whether the op is float arithmetic that can be evaluated."""
     has_types = all(
         scalar_type(value.type) for value in (*op.operands, *op.results) if is_float(value)
     )
@@ -87,7 +91,7 @@ def computes(op: Operation) -> bool:
 
 
 def takes_products(op: Operation) -> bool:
-    """Whether it adds floats."""
+    """Whether the op adds floats, and so could take a product into an FMA."""
     kind, function = computation_of(op)
     is_long_sum = kind is Kind.REDUCE or function == "variadic_sum"
     return function in ("addf", "subf", "fmuladd") or (
@@ -101,7 +105,7 @@ def is_site(op: Operation) -> bool:
 
 
 def unevaluated(ops: Iterable[Operation], program: Program) -> Counter[str]:
-    """The ops that compute on floats in a way that is not known."""
+    """Counts by name the ops that compute on floats in a way that is not known."""
 
     def is_unknown(op: Operation) -> bool:
         if kind_of(op) is Kind.CALL and not is_lanewise(op):
@@ -117,14 +121,14 @@ def unevaluated(ops: Iterable[Operation], program: Program) -> Counter[str]:
 
 
 def outside_calls(ops: Iterable[Operation], program: Program) -> list[str]:
-    """The functions that take or give a float, and whose results are not known."""
+    """Returns the outside functions that take or give a float, and whose results are used."""
     calls = (op for op in ops if kind_of(op) is Kind.CALL and not computes(op))
     used = (op for op in calls if is_used(op) and not program.callee(op))
     return sorted({described(op) for op in used if any(map(is_float, (*op.operands, *op.results)))})
 
 
 def constants(ops: Iterable[Operation]) -> Counter[tuple[Hashable, int | float]]:
-    """Each scalar constant, with what the op that reads it does."""
+    """Counts the scalar constants, each with the name and predicate of the op that reads it."""
     found: Counter[tuple[Hashable, int | float]] = Counter()
     for op in ops:
         definers = filter(None, (defined_by(value, Kind.CONSTANT) for value in op.operands))
@@ -135,7 +139,7 @@ def constants(ops: Iterable[Operation]) -> Counter[tuple[Hashable, int | float]]
 
 
 def work_of(ops: Iterable[Operation]) -> Counter[Hashable]:
-    """Their arithmetic, roughly: splitting an `fmuladd` or moving a sign does not change it."""
+    """Counts the ops' arithmetic. Splitting an `fmuladd` or moving a sign changes no count."""
     return Counter(each for op in ops for each in _work(op))
 
 

@@ -91,7 +91,7 @@ class Rows:
 
 
 def described(name: str, evidence: Record) -> str:
-    """A finding, or a limit that was exceeded."""
+    """Returns the report's line for a finding, or for a limit that was exceeded."""
     label = "possible " * bool(evidence.get("rests_on")) + _label(name)
     is_slight = not evidence.get("harm") and not evidence.get("possible")
     excuse = next((text for event, text in _EXCUSES.items() if event == name and is_slight), "")
@@ -184,7 +184,7 @@ def _riskiest(lines: list[Record]) -> Iterator[str]:
 
 
 def ending(full: Record, *, has_options: bool = True) -> str:
-    """What follows the table. Only if the reader `has_options` are those named."""
+    """Returns the text below the table. Hints that name options appear only with `has_options`."""
     kernels, counts = full["kernels"], full["summary"]
     sections = [
         "\n".join([*(_hints(kernels) if has_options else ()), *_notes(kernels, full)]),
@@ -199,7 +199,7 @@ def ending(full: Record, *, has_options: bool = True) -> str:
 
 
 def as_text(full: Record) -> str:
-    """All at once, for a reader with no command line."""
+    """Returns the whole report at once, for a reader with no command line."""
     table = Rows(with_file=False)
     rows = "\n".join(line for kernel in full["kernels"] for line in table.lines(kernel))
     return "\n\n".join(filter(None, (rows, ending(full, has_options=False))))

@@ -23,7 +23,7 @@ from fma_tools.check.symbolic.world import Sizes
 SIZES = (5, 3)
 ITERATIONS, SAMPLES = 16, 2048
 BUDGET = 5
-"""In millions of the budget's units."""
+"""The default budget of a function, in millions of units."""
 _STEPS, _STEPS_PER_OP, _STEPS_FOR_WHOLE_LOOPS = 40_000, 4, 400_000
 _CALL_DEPTH = 48
 _BUDGET_FOR_A_NODE, _WORK_BEFORE_COLLECTING = 1200, 1_000_000
@@ -36,12 +36,12 @@ class Verdict:
     comparison: Comparison = field(default_factory=Comparison)
     changed: bool = False
     problem: str | None = None
-    """Why it could not be checked, or not all of it."""
+    """Why the function could not be checked, or not all of it."""
     inputs: list[str] = field(default_factory=list)
     takes_points: bool = False
     lanes_left_out: int = 0
     iterations: int | None = None
-    """After how many a loop was cut short, if one was."""
+    """The number of iterations after which a loop was cut short, if one was."""
     not_reached: int = 0
     unevaluated: dict[str, int] = field(default_factory=dict)
     outside_calls: list[str] = field(default_factory=list)
@@ -59,7 +59,7 @@ class FunctionCheck:
     """Runs both sides of one function, and shortens its loops until they fit the limits."""
 
     ops: tuple[Sequence[Operation], Sequence[Operation]]
-    """Each side's, the function first."""
+    """The ops of each side, starting with the function's own op."""
     programs: tuple[Program, Program]
     search: Search
     iterations: int
@@ -67,7 +67,7 @@ class FunctionCheck:
     only_rounding_changed: bool
     """Whether the other side comes from our passes alone, which keep loops and calls."""
     calls_a_change_by_pointer: bool
-    """Whether it may."""
+    """Whether the function may call a changed function through a pointer."""
 
     def __post_init__(self) -> None:
         self.verdict = Verdict()
@@ -79,12 +79,12 @@ class FunctionCheck:
         self.evaluated = self.verdict.evaluated
         self.searched: set[Hashable] = set()
         """The outlines of the kernels that need no second search."""
-        # Its tables are shared, so that no run has to find out again what each input is for.
+        # All runs share these tables, so that none has to learn again what each input is for.
         self._learnt = Sizes(0)
 
     @contextmanager
     def noting_problems(self) -> Iterator[None]:
-        """Whatever ends the check early is noted, and what was found until then stands."""
+        """Applies the budget, and notes whatever ends the check early. Earlier findings stand."""
         try:
             with limited(self.budget) as budget:
                 yield
@@ -110,7 +110,7 @@ class FunctionCheck:
         return replace(self._learnt, size=size, adjust=adjust)
 
     def pair(self, sizes: Sizes) -> Pairing:
-        """With the longest loops that fit, and whole ones where the two are cut differently."""
+        """Runs both sides with the longest loops that fit, or whole ones if the cuts differ."""
         while (pairing := self._within(sizes, self._limits[0])) is None or self._is_too_large(
             pairing
         ):
@@ -124,7 +124,7 @@ class FunctionCheck:
         return self._noted(pairing)
 
     def pair_whole(self, sizes: Sizes, iterations: int = 0) -> Pairing | None:
-        """Each loop whose length is known runs to its end, and any other for `iterations`."""
+        """Runs each loop of known length to its end, and any other loop for `iterations`."""
         usual = self._limits[0]
         steps = max(_STEPS_FOR_WHOLE_LOOPS, usual.steps)
         limits = Limits(max(iterations, usual.iterations), steps, usual.call_depth, steps)
@@ -132,7 +132,7 @@ class FunctionCheck:
         return pairing and self._noted(pairing)
 
     def pair_longer(self, sizes: Sizes, iterations: int) -> Pairing | None:
-        """Each loop whose length is known runs for so many, if that fits the usual steps."""
+        """Runs each loop of known length for `iterations`, if that fits the usual steps."""
         usual = self._limits[0]
         if usual.iterations < self.iterations:
             return None
@@ -147,7 +147,7 @@ class FunctionCheck:
             return None
 
     def _is_too_large(self, pairing: Pairing) -> bool:
-        """For the budget to search it, while shorter loops are left to try."""
+        """Whether the kernel is too large for the budget, and shorter loops are left to try."""
         if not (self._limits[1:] and self.only_rounding_changed and pairing.kernel.changed):
             return False
         shorter, is_large = (

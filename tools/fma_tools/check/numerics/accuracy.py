@@ -1,4 +1,4 @@
-"""Results that a rewrite robs of their digits, and error terms that it destroys."""
+"""Finding the results that lose their digits, and the error terms that a rewrite destroys."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from fma_tools.check.numerics.samples import Samples
 _ULPS_OF_A_RIGHT_RESULT = 4
 NEIGHBOURS, _LARGEST_NUDGE = 12, 8
 _MOST = 0.75
-"""The share of rows from which a thing counts as the rule, and not as chance."""
+"""The share of rows in which an error term must break for it to count as destroyed."""
 _ROWS_OF_A_RULE = 6
 
 
@@ -23,21 +23,21 @@ def _format_of(node: Node) -> Format:
 
 
 def differs_in_half(output: Output, before: Array, after: Array) -> Array:
-    """Whether only the upper half of the bits agree, at most. A lost zero does not count."""
+    """Whether, in each row, at most the upper half of the bits agree. A lost zero is left out."""
     type_ = _format_of(output.before)
     is_far = np.abs(after - before) >= 2 ** (type_.precision / 2) * type_.ulp(before)
     return np.asarray(is_far & (before != 0) & np.isfinite(before) & np.isfinite(after))
 
 
 def is_right(result: Node, inputs: dict[Node, Array]) -> Array:
-    """Whether it is right to its last bits."""
+    """Whether, in each row, the result is within a few ulps of its true value."""
     (rounded,) = evaluate([result], inputs, Rounded())
     (truth,) = evaluate([result], inputs, Precise(PRECISIONS[1]))
     return np.asarray(errors_in_ulps(rounded, truth, _format_of(result)) <= _ULPS_OF_A_RIGHT_RESULT)
 
 
 def is_right_nearby(result: Node, inputs: dict[Node, Array]) -> Array:
-    """Whether it stays right when each float input moves by a few ulps.
+    """Whether, in each row, the result stays right when each float input moves by a few ulps.
 
     A sum that cancels is now and then right by luck, or because two inputs are equal. The second
     is a lost zero with something added to it.
@@ -53,7 +53,7 @@ def is_right_nearby(result: Node, inputs: dict[Node, Array]) -> Array:
 
 
 def _ways_to_break(output: Output, before: Array, after: Array) -> Array:
-    """A row each for where it vanishes, explodes and changes its sign.
+    """Returns three masks: where the error term vanishes, explodes, and changes its sign.
 
     An error term that changes in no such way may still correct the value that it belongs to.
     """
@@ -68,7 +68,7 @@ def is_broken(output: Output, before: Array, after: Array) -> Array:
 
 
 def destroyed_error_terms(kernel: Kernel, usual: Samples) -> set[Output]:
-    """The results that are 0 in exact arithmetic, and as a rule no longer hold what they held."""
+    """Returns the results that are 0 in exact arithmetic, and that break at most inputs."""
     outputs = [o for o in kernel.outputs if o.before.is_float and o.before is not o.after]
     values = evaluate([node for o in outputs for node in o[1:]], usual.values, Rounded())
     found = set()

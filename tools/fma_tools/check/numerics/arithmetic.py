@@ -91,7 +91,7 @@ _PERIODIC_RANGE = gmpy2.mpfr(2) ** 2048
 
 
 def _larger(pick: Callable[[Array, Array], Array], a: Array, b: Array) -> Array:
-    """NumPy may take either of two zeros."""
+    """Returns the maximum, with +0 above -0. NumPy alone may take either of two zeros."""
     return np.where((a == 0) & (b == 0), a + b, pick(a, b))
 
 
@@ -113,29 +113,29 @@ class Arithmetic(Protocol):
     """A way to compute float ops on arrays of numbers."""
 
     def lift(self, values: Array) -> Array:
-        """From float64."""
+        """Converts float64 values to this arithmetic's numbers."""
 
     def lower(self, values: Array, to: Format) -> Array:
-        """To float64 values that `to` can hold."""
+        """Converts this arithmetic's numbers to float64 values that `to` can hold."""
 
     def convert(self, values: Array, to: Format) -> Array:
-        """From another float format, or from Python integers."""
+        """Converts numbers of another float format, or Python integers, to the format `to`."""
 
     def apply(self, name: str, operands: Sequence[Array], result: Format) -> Array: ...
 
     def apply_directed(
         self, name: str, operands: Sequence[Array], result: Format, rounding: str
     ) -> Array:
-        """Toward zero, down or up, for `rz`, `rm` or `rp`."""
+        """Applies an op that rounds toward zero (`rz`), down (`rm`) or up (`rp`)."""
 
     def flush(self, values: Array, type_: Format) -> Array: ...
 
     def cost(self, name: str, type_: Scalar) -> float:
-        """In the budget's units, for each row."""
+        """Returns what the op costs for each row, in the budget's units."""
 
 
 class Rounded:
-    """As the hardware computes: each result is rounded to its type."""
+    """The arithmetic of the hardware, in which each result is rounded to its type."""
 
     def lift(self, values: Array) -> Array:
         return values
@@ -189,7 +189,7 @@ def _rounded_once(values: Array, to: Format) -> Array:
 
 
 class Precise:
-    """Real arithmetic, as nearly as `precision` bits come."""
+    """Real arithmetic, approximated with `precision` bits."""
 
     def __init__(self, precision: int) -> None:
         self._context = gmpy2.context(
@@ -208,7 +208,7 @@ class Precise:
         return self.lift(values)
 
     def apply(self, name: str, operands: Sequence[Array], result: Format) -> Array:
-        # As their parts, so that a fusion leaves the reference the same to the last bit.
+        # An FMA is computed in two steps, so that fusing changes no bit of the reference.
         if name == "fma":
             product = self.apply("mulf", operands[:2], result)
             return self.apply("addf", [product, operands[2]], result)

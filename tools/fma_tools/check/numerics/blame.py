@@ -25,7 +25,7 @@ def culprit(example: Example, event: str) -> Operation | None:
 
 
 def _guilty_fma(example: Example, new: list[Node]) -> Node | None:
-    """The first new FMA that does the harm when those after it are split again."""
+    """Returns the first new FMA that does the harm when all later FMAs are unfused."""
     fmas = [node for node in new if node.kind == "fma"]
 
     def harms(kept: int) -> bool:
@@ -42,7 +42,7 @@ def _guilty_fma(example: Example, new: list[Node]) -> Node | None:
 def _first_new_magnitude(
     example: Example, new: list[Node], arithmetic: Rounded | Precise
 ) -> Node | None:
-    """The first new op with a size that the original never computes, or else the last new op."""
+    """Returns the first new op whose magnitude the original never computes, or the last new op."""
     before, after = example.output[1:]
     values = each_value(cone([before, after]), example.sample, arithmetic)
     sizes = {node: abs(float(column[0])) for node, column in values}

@@ -22,7 +22,7 @@ class TooLong(Exception):
 
 @dataclass
 class Balance:
-    """What is left, for the function and for its current run."""
+    """The units that are left for the function, and the steps that are left for its current run."""
 
     units: float = inf
     steps: float = inf
@@ -52,7 +52,7 @@ def spend(units: float) -> None:
 
 
 def spend_steps(steps: float = 1) -> None:
-    """A step is one op of the interpreter, or as much work."""
+    """Charges steps to the run and the function. A step is the work of interpreting one op."""
     budget = _CURRENT.get()
     budget.steps -= steps
     spend(steps * _UNITS_PER_STEP)
@@ -62,7 +62,7 @@ def spend_steps(steps: float = 1) -> None:
 
 @contextmanager
 def if_affordable(share: float = 0.5) -> Iterator[None]:
-    """For work that only adds samples. It is given up once it has taken this share of the rest."""
+    """Runs optional work, and gives it up once it has taken `share` of the remaining budget."""
     budget = _CURRENT.get()
     kept = budget.units * (1 - share) if budget.units < inf else 0
     budget.units -= kept

@@ -45,13 +45,13 @@ class Comparer:
     jumps: Jumps
     guesses: Guesses
     allowance: float
-    """What the whole search should take of the budget."""
+    """The units of the budget that the whole search should take."""
     assumed_flags: Flags
     watched: Collection[str]
     """The findings that the user wants to hear of, however slight."""
     may_be_wrong: bool
     error_terms: Collection[Output]
-    """Those that the rewrite destroys."""
+    """The outputs that hold an error term which the rewrite destroys."""
 
     @cached_property
     def flags(self) -> Flags:
@@ -110,7 +110,7 @@ class _Batch:
         self._note_slight(Event.LOST_ZERO)
 
     def _cases(self, event: Event) -> dict[Output, Array]:
-        """The rows that show it."""
+        """Returns, for each output, the rows that show the event."""
         if event is Event.JUMP:
             return self._comparer.jumps.rows_by_output(self._samples, self._results)
         floats = (output for output in self._changed if output.before.is_float)
@@ -146,7 +146,10 @@ class _Batch:
             self._offer("change", output, np.zeros(len(rows)), rows)
 
     def _measure_errors(self) -> None:
-        """An error term's true value is 0, so destroying it would count as a gain."""
+        """Measures each side's errors in ulps, for all float outputs but destroyed error terms.
+
+        An error term's true value is 0, so destroying it would count as a gain.
+        """
         floats = (output for output in self._kernel.outputs if output.before.is_float)
         if not (outputs := [each for each in floats if each not in self._comparer.error_terms]):
             return
@@ -168,7 +171,7 @@ class _Batch:
             self._offer("less-accurate", output, np.log2((1 + after) / (1 + before)), measured)
 
     def _plainest(self, found: Mapping[Output, Array]) -> list[tuple[Output, Array]]:
-        """A few outputs, each with a few rows, the plainest first."""
+        """Returns a few of the outputs, each with a few rows, the plainest inputs first."""
         found = {output: rows for output, rows in found.items() if len(rows)}
         if not found:
             return []
@@ -208,7 +211,11 @@ class _Batch:
     def _by_doubt(
         self, event: Event, found: Mapping[Output, Array]
     ) -> tuple[Mapping[Output, Array], Mapping[Output, Array]]:
-        """Two programs that differ for some result of a call are not the same, whatever it is."""
+        """Splits the cases into the sure ones, and those that depend on a guess or a cut loop.
+
+        An exact change is always sure: programs that differ for some result of a call are not the
+        same, whatever the call really returns.
+        """
         if event is Event.EXACT_CHANGE:
             return found, {}
         reach = self._comparer.guesses.reach
@@ -219,7 +226,10 @@ class _Batch:
     def _despite_guesses(
         self, event: Event, output: Output, rows: Array
     ) -> tuple[Array, list[str]]:
-        """The rows that show it whatever is guessed. Failing that, all, with what they rest on."""
+        """Returns the rows that show the event whatever is guessed, and an empty list.
+
+        If there are none, it returns the doubtful rows, and the guesses that they rest on.
+        """
         guesses, whole = self._comparer.guesses, rows[~self._is_cut[rows]]
         if not len(whole):
             return rows, [CUT_LOOP]
@@ -246,7 +256,7 @@ class _Batch:
         self._note(Event.LOST_DIGITS, lost, lambda _, rows: rows)
 
     def _robbed(self, output: Output, rows: Array, most: int) -> Array:
-        """The rows in which the original was right, and no jump explains the loss."""
+        """Returns the rows in which the original was right, and no jump explains the loss."""
         samples, rows = self._samples, rows[: max(most, _MIN_REFERENCE_ROWS)]
         steady = self._comparer.jumps.without_jumps(output, samples, self._results, rows)
         rows = rows[accuracy.differs_in_half(output, self._results[output.before][rows], steady)]
@@ -258,7 +268,10 @@ class _Batch:
         return rows
 
     def _note_slight(self, event: Event) -> None:
-        """Any sum that cancels shows these. They are told only where the original was right."""
+        """Notes a sign flip or a lost zero, by default only where the original was right.
+
+        Any sum that cancels shows both, so most cases are noise.
+        """
         tells_all = self._is_given or event in self._comparer.watched
         found = self._cases(event) if tells_all or self._samples.origin is Origin.PLAIN else {}
         if not tells_all:
@@ -266,7 +279,10 @@ class _Batch:
         self._note(event, found, lambda output, rows: rows[:0])
 
     def _was_right(self, output: Output, rows: Array) -> Array:
-        """At whole numbers, whatever is rounded is the program's own doing, so it counts too."""
+        """Whether, in each row, the original has the true sign or all inputs are whole.
+
+        At whole numbers, any rounding is the program's own doing, so those rows count too.
+        """
         inputs, before = self._samples.pick(rows), self._results[output.before][rows]
         (truth,), (is_sure,) = true_values([output.before], inputs)
         is_whole = np.all([np.ones(len(rows)), *(c == np.rint(c) for c in inputs.values())], axis=0)

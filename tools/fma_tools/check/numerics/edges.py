@@ -24,7 +24,7 @@ _DECIMALS, _LARGEST_PLAIN, _ULPS_FROM_PLAIN = 4, 1e4, 64
 
 
 class Goal(NamedTuple):
-    """Inputs are sought at which `value` is at `edge`."""
+    """The goal of a search for inputs, which is to bring `value` to `edge`."""
 
     value: Node
     edge: Node | float
@@ -33,7 +33,7 @@ class Goal(NamedTuple):
 
 
 def edge_targets(kernel: Kernel) -> list[Goal]:
-    """The operands that the rewrite changed, each with an edge, and one side's own thresholds."""
+    """Returns goals at the domain edges of changed operands, and at one side's own thresholds."""
     rewritten = cone(output.after for output in kernel.outputs)
     kept = set(rewritten)
     partial = (
@@ -50,14 +50,14 @@ def edge_targets(kernel: Kernel) -> list[Goal]:
 
 
 def _thresholds(nodes: Iterable[Node]) -> dict[float, Node]:
-    """Each constant that is compared with, and the first value that is."""
+    """Maps each constant in a comparison to the first value that is compared with it."""
     pairs = (node.operands[::step] for node in nodes if node.kind == "cmpf" for step in (1, -1))
     found = [(k.float, value) for value, k in pairs if k.float is not None and np.isfinite(k.float)]
     return dict(reversed(found))
 
 
 def _first_copies_first(nodes: Iterable[Node]) -> list[Node]:
-    """Copies of one op, as in a loop, come after the first of each."""
+    """Sorts the nodes so that each op's first copy comes before any later one, as from a loop."""
     copies: Counter[object] = Counter()
     ranks: dict[Node, int] = {}
     for node in nodes:
@@ -67,7 +67,7 @@ def _first_copies_first(nodes: Iterable[Node]) -> list[Node]:
 
 
 def meetings(decisions: Iterable[Node]) -> list[Goal]:
-    """Where a comparison's two sides meet, or a rounding steps."""
+    """Returns goals at which a comparison's two sides are equal, or a rounding steps."""
     found: list[Goal] = []
     for node in _first_copies_first(decisions):
         if node.kind == "cmpf":
@@ -99,7 +99,7 @@ def at_plain_meetings(
     bounds: Mapping[Node, Bounds],
     allowance: float,
 ) -> Samples:
-    """Only the rows whose solution is a short decimal too."""
+    """Solves for the goals, and keeps the rows whose solution is a short decimal too."""
     search = _SecantSearch(targets, starts, rng, bounds)
     solutions = search.run(allowance)
     short = np.round(solutions, _DECIMALS)
@@ -109,7 +109,7 @@ def at_plain_meetings(
 
 
 class _SecantSearch:
-    """Each row moves one input of one target, by the secant method."""
+    """A search by the secant method, in which each row moves one input toward one goal."""
 
     def __init__(
         self,
@@ -122,7 +122,7 @@ class _SecantSearch:
         count = len(next(iter(starts.values())))
         self._edges, self._is_periodic = np.zeros(count), np.zeros(count, bool)
         self._signs: dict[Node, Array] = {}
-        """In each row, how the node counts toward the distance from the edge."""
+        """For each node and row, the node's sign in the distance from the edge."""
         self._rows_of_input: dict[Node, Array] = {}
         choice = np.arange(count) % len(targets)
         for number, (value, edge, is_periodic) in enumerate(targets):
@@ -141,7 +141,7 @@ class _SecantSearch:
         self._nodes = cone(self._signs)
 
     def run(self, allowance: float) -> Array:
-        """For each row, the value of the input that it moves."""
+        """Returns, for each row, the value that was found for the input that the row moves."""
         last = np.zeros(len(self._edges))
         for node, rows in self._rows_of_input.items():
             last[rows] = self._starts[node][rows]

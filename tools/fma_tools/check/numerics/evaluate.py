@@ -24,12 +24,12 @@ OPERAND_COUNTS = {
     **integers.OPERAND_COUNTS,
 }
 _COST_OF_A_NODE, _COSTS_OF_NODES = 9, {"fma": 70, "cmpf": 25}
-"""In the budget's units, however few rows there are."""
+"""The cost of evaluating a node however few rows there are, in the budget's units."""
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def fits_types(function: str, source: Scalar, result: Scalar) -> bool:
-    """Some dialects use one op for floats and for integers."""
+    """Whether the function works on these types. Some dialects use one op for floats and ints."""
     if function in integers.OPERAND_COUNTS or function == "cmpi":
         return isinstance(source, int) and isinstance(result, int)
     return source == result and isinstance(source, Format) if function in MPFR_OPS else True
@@ -41,7 +41,7 @@ def each_value(
     arithmetic: Arithmetic,
     split: Container[Node] = (),
 ) -> Iterator[tuple[Node, Array]]:
-    """The values of a cone's nodes, holding only those still needed.
+    """Yields the value of each node of a cone, and holds only the values that are still needed.
 
     `given` has the inputs, and any other node that is to be overruled. FMAs in `split` round twice.
     """
@@ -74,7 +74,7 @@ def _row_cost(node: Node, arithmetic: Arithmetic) -> float:
 
 
 def cost_of(nodes: Sequence[Node], arithmetic: Arithmetic) -> float:
-    """What each row takes of the budget."""
+    """Returns what evaluating the nodes costs for each row, in the budget's units."""
     return sum(_row_cost(node, arithmetic) for node in nodes)
 
 
@@ -90,7 +90,7 @@ def evaluate(
 
 
 def _constant(node: Node, arithmetic: Arithmetic) -> Array:
-    """Poison may be anything."""
+    """Returns a constant's value. Poison may be anything, so it becomes NaN or 0."""
     if node.is_float:
         return arithmetic.lift(np.array([math.nan if node.float is None else node.float]))
     return np.array([node.integer or 0], dtype=np.int64)
@@ -124,14 +124,14 @@ def _apply(node: Node, operands: list[Array], arithmetic: Arithmetic) -> Array:
 
 
 def _classes(values: Array, type_: Format) -> Array:
-    """For each, the bit that `llvm.is.fpclass` tests. They go from -inf up, after two for NaNs."""
+    """Returns each value's bit in `llvm.is.fpclass`: two are for NaNs, the rest from -inf up."""
     size = np.abs(values)
     rank = (size > 0).astype(np.int64) + (size >= type_.smallest_normal) + np.isinf(size)
     return 1 << np.where(np.isnan(values), 1, np.where(np.signbit(values), 5 - rank, 6 + rank))
 
 
 def _bits_in_table(offsets: Array, table: LookupTable, type_: Scalar) -> Array:
-    """An offset outside the table is undefined, so it takes the nearest element."""
+    """Reads the table at each offset. An offset outside is undefined, so it is clamped."""
     width = width_of(type_)
     size = -(-width // 8)
     places = np.clip(offsets, 0, max(table.size - size, 0))[:, None] + np.arange(size)
@@ -141,7 +141,7 @@ def _bits_in_table(offsets: Array, table: LookupTable, type_: Scalar) -> Array:
 
 
 def _looked_up(offsets: Array, seed: int, type_: Scalar, arithmetic: Arithmetic) -> Array:
-    """An arbitrary number for each offset: a small integer, or a float between 1 and 2."""
+    """Makes up a number for each offset: a small integer, or a float between 1 and 2."""
     mixed = (offsets.astype(np.uint64) + np.uint64(seed)) * _GOLDEN
     mixed = ((mixed ^ mixed >> np.uint64(29)) * _GOLDEN >> np.uint64(11)).astype(np.int64)
     if isinstance(type_, Format):

@@ -33,7 +33,7 @@ class Exactness:
         self._allowance = allowance
 
     def changes(self, results: Mapping[Node, Array]) -> dict[Output, Array]:
-        """For some of the outputs that have any, the rows that show one."""
+        """Returns a few of the outputs whose exact value changed, each with rows that show it."""
         outputs = [output for output in self._kernel.outputs if output.before is not output.after]
         rows = self._suspects(outputs, results)
         if not len(rows):
@@ -51,7 +51,7 @@ class Exactness:
         return found
 
     def _suspects(self, outputs: Sequence[Output], results: Mapping[Node, Array]) -> Array:
-        """The rows with the largest differences as rounded, and some with any at all."""
+        """Returns the rows whose rounded results differ most, and the first few that differ."""
         weights = np.zeros(len(self._samples))
         for output in outputs:
             before, after = (results[node].astype(np.float64) for node in output[1:])
@@ -88,7 +88,7 @@ class Exactness:
         return differs
 
     def _confirmed(self, output: Output, suspects: Array) -> Array:
-        """The rows at which each side is the same at two precisions, and they still differ."""
+        """Returns the rows at which the sides still differ, and two precisions agree on each."""
         columns = self._samples.pick(suspects).values()
         exponents = [np.abs(np.frexp(column.astype(np.float64))[1]) for column in columns]
         is_extreme = np.max([np.zeros(len(suspects)), *exponents], axis=0) > _MODERATE_EXPONENT

@@ -14,7 +14,7 @@ from fma_tools.check.numerics.kernel import Kernel, Output
 
 
 class Event(StrEnum):
-    """The gravest first."""
+    """The kinds of finding, the gravest first."""
 
     EXACT_CHANGE = "exact-change"
     NEW_NAN = "new-nan"
@@ -32,7 +32,7 @@ class Example(NamedTuple):
     kernel: Kernel
     output: Output
     sample: dict[Node, Array]
-    """One row."""
+    """The value of each input, as a column with one row."""
     before: float
     after: float
 
@@ -56,12 +56,15 @@ class Finding:
 
 @dataclass
 class Comparison:
-    """Counts are of results: one for each output and sample."""
+    """What the batches of one function have shown.
+
+    It counts a result for each output and sample.
+    """
 
     results: int = 0
     changed: int = 0
     errors: list[Array] = field(default_factory=list)
-    """In ulps. Each has a row for before and a row for after."""
+    """The errors in ulps. Each array has a row for before and a row for after."""
     findings: dict[Event, Finding] = field(default_factory=dict)
     values: list[Example] = field(default_factory=list)
     """Every output at the inputs that the user gave."""
@@ -78,7 +81,7 @@ class Comparison:
         return np.concatenate([np.empty((2, 0)), *self.errors], axis=1)
 
     def note(self, event: Event, found: Finding) -> None:
-        """It keeps a grave example before any other, then a sure one, and then the plainest."""
+        """Adds a finding. A grave example is preferred, then a sure one, and then the plainest."""
         known = self.findings.get(event, replace(found, count=0))
         best = min(known, found, key=lambda e: (not e.is_grave, bool(e.rests_on), e.oddness))
         self.findings[event] = replace(

@@ -26,7 +26,7 @@ class Format:
     bits: int
     precision: int
     dtype: Any
-    """A bfloat16 is held in the upper half of a float32."""
+    """The NumPy type that holds a value. A bfloat16 is the upper half of a float32."""
 
     @property
     def is_wide(self) -> bool:
@@ -54,7 +54,7 @@ class Format:
         return np.ldexp(1.0, self._last_place(values))
 
     def round(self, values: Array) -> Array:
-        """To nearest, ties to even, in one step."""
+        """Rounds to this format in one step, to nearest with ties to even."""
         if self.name != "bf16":
             return values.astype(self.dtype, copy=False).astype(np.float64, copy=False)
         place = self._last_place(values)
@@ -103,8 +103,10 @@ FORMATS = {
 WIDE_FORMATS = {
     each.name: each for each in (Format("f80", 79, 64, object), Format("f128", 128, 113, object))
 }
-"""Their values are held as MPFR's numbers, and are never inputs or results. The bits of f80 are
-counted without its leading 1."""
+"""The formats of `long double`, whose values are MPFR numbers and never inputs or results.
+
+The bits of f80 are counted without its leading 1.
+"""
 Scalar: TypeAlias = Format | int
 """The type of one lane: a float format, or an integer's width."""
 

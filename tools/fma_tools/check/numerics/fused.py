@@ -43,7 +43,7 @@ def _within_range(a: Array, b: Array, c: Array) -> Array:
 
 
 def fma(a: Array, b: Array, c: Array, type_: Format) -> tuple[Array, Array]:
-    """The results, and which of them are subnormal, and so were rounded twice."""
+    """Returns the results, and a mask of the subnormal results, which were rounded twice."""
     if type_.bits < 64:  # The product is exact.
         return type_.round(_sum_rounded_to_odd(a * b, c)), np.zeros(len(a), bool)
     # With the product scaled to about 1, no part overflows or underflows.

@@ -15,9 +15,9 @@ INPUT, CONSTANT, POISON = "input", "constant", "poison"
 LOOKUP = "lookup"
 """An array's element at an offset that depends on a float. It has a `LookupTable`, or a seed."""
 FLUSH = "flush"
-"""Its operand, or zero if that is subnormal."""
+"""The kind of node that flushes a subnormal operand to zero."""
 EXPONENT = "exponent"
-"""That which `frexp` gives, as a float."""
+"""The kind of node that gives the exponent of `frexp`, as a float."""
 GAP = "gap"
 """A difference that is 0 for equal infinities too, so that it compares as its operands do."""
 WHOLE_NUMBER_OPS = frozenset(
@@ -40,9 +40,9 @@ class Node:
     """One scalar expression."""
 
     number: int
-    """Higher than that of its operands."""
+    """The node's position in the graph, which is after those of its operands."""
     kind: str
-    """What it computes, in the vocabulary's words, or one of the kinds above."""
+    """What the node computes: a function of the vocabulary, or one of the kinds above."""
     type: Scalar
     operands: tuple["Node", ...]
     setting: Hashable
@@ -51,7 +51,7 @@ class Node:
     """The first op that was found to compute it."""
     reads_floats: bool
     outline: int
-    """A hash of the whole expression, which takes all inputs of one type for the same."""
+    """A hash of the whole expression, in which all inputs of one type count as the same."""
 
     @property
     def is_float(self) -> bool:
@@ -59,7 +59,7 @@ class Node:
 
     @property
     def integer(self) -> int | None:
-        """Its value, if it is an integer constant."""
+        """The node's value if it is an integer constant, and otherwise None."""
         return self.setting if self.kind == CONSTANT and type(self.setting) is int else None
 
     @property
@@ -69,7 +69,7 @@ class Node:
 
 
 class Graph:
-    """It folds integer constants, so that loop counters and addresses stay numbers."""
+    """A set of unique nodes. Integer constants are folded, so that addresses stay numbers."""
 
     def __init__(self) -> None:
         self._nodes: dict[Hashable, Node] = {}
@@ -131,12 +131,12 @@ class Graph:
 
 
 def cone(outputs: Iterable[Node]) -> list[Node]:
-    """The outputs and all that they depend on, each after its operands."""
+    """Returns the outputs and all nodes that they depend on, each after its operands."""
     return sorted(reachable(outputs, attrgetter("operands")), key=attrgetter("number"))
 
 
 def readers(nodes: Iterable[Node], is_source: Callable[[Node], bool]) -> set[Node]:
-    """Those of a cone's nodes that are a source, or depend on one."""
+    """Returns the nodes of a cone that are a source, or that depend on a source."""
     found: set[Node] = set()
     for node in nodes:
         if is_source(node) or not found.isdisjoint(node.operands):

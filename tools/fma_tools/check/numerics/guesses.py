@@ -16,7 +16,7 @@ _TELLING_INTEGERS = (0, 1, -1)
 
 
 class Guesses:
-    """An input is no guess if the user vouches for it, by giving its value or its range."""
+    """The made-up inputs of a kernel, less those whose value or range the user has given."""
 
     def __init__(self, kernel: Kernel, is_vouched_for: Callable[[str], bool]) -> None:
         def is_guess(each: Input) -> bool:
@@ -25,7 +25,7 @@ class Guesses:
         self._kernel = kernel
         self._inputs = {node: each for node, each in kernel.inputs.items() if is_guess(each)}
         self.sizes = [each.family for each in kernel.fixed if is_guess(each)]
-        """Those that became loop bounds and indices, on which any result may depend."""
+        """The guesses that became loop bounds or indices. Any result may depend on them."""
 
     @cached_property
     def _readers(self) -> set[Node]:
@@ -39,7 +39,7 @@ class Guesses:
         return list(dict.fromkeys([*self.sizes, *read]))
 
     def redrawn(self, rows: Mapping[Node, Array], count: int) -> dict[Node, Array]:
-        """Each row several times over, with other guesses each time."""
+        """Repeats each row `REDRAWS` times, with other guesses each time."""
         values = {node: np.repeat(column, REDRAWS) for node, column in rows.items()}
         others = inputs.ordinary(Kernel(inputs=self._inputs), REDRAWS, np.random.default_rng(0), {})
         for node, column in others.values.items():

@@ -50,7 +50,7 @@ def hard(
 def not_finite(
     finite: Samples, count: int, rng: np.random.Generator, ranged: Container[Node]
 ) -> Samples:
-    """Some rows of `finite`, with a NaN or an infinity in about one input of each."""
+    """Returns some rows of `finite`, with a NaN or an infinity in about one input of each."""
     values = finite.pick(rng.integers(len(finite), size=count))
     free = [node for node in values if node.is_float and node not in ranged]
     for node in free:
@@ -96,7 +96,7 @@ class _Draw:
         return node.type.round(self._magnitudes()) if is_open else self._within(*bounds, node.type)
 
     def _within(self, low: float, high: float, type_: Format) -> Array:
-        """Evenly spread. In a range of one sign, half are spread over the orders of magnitude."""
+        """Draws uniformly from a range. In a range of one sign, half the draws are log-uniform."""
         share = self.rng.random(self.count)
         values = low * (1 - share) + high * share
         if low > 0 or high < 0:
@@ -123,7 +123,10 @@ class _Draw:
 
 
 def _cancellations(kernel: Kernel) -> list[tuple[Node, tuple[Node, ...], Node | None, int]]:
-    """Inputs that can zero a sum: `input * factor` must be `sign` times the product of the rest."""
+    """Returns each way for an input to make a sum 0, as `(input, rest, factor, sign)`.
+
+    The sum is 0 where `input * factor` equals `sign` times the product of `rest`.
+    """
     found: list[tuple[Node, tuple[Node, ...], Node | None, int]] = []
     for node in kernel.original_nodes:
         if node.kind == "fma":

@@ -10,7 +10,7 @@ from fma_tools.check.numerics.formats import Array
 
 
 def _quotient(a: int, b: int) -> int:
-    """Toward zero. Division by zero is undefined, so any answer will do."""
+    """Divides, rounding toward zero. Division by zero is undefined, so any answer will do."""
     return 0 if b == 0 else abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 
@@ -48,7 +48,7 @@ _UNSIGNED: dict[str, Callable[..., int]] = {
 }
 _UNARY = ("absi", "extsi", "trunci", "index_cast", "ctpop", "extui", "index_castui")
 OPERAND_COUNTS = {name: 1 if name in _UNARY else 2 for name in _SIGNED | _UNSIGNED}
-# They do on arrays what the above do on numbers, but for the wrapping.
+# These are the same ops for whole arrays. Their results have yet to be wrapped.
 _ON_ARRAYS: dict[str, Callable[..., Any]] = {
     **{name: _SIGNED[name] for name in ("addi", "subi", "muli", "andi", "ori", "xori", "absi")},
     "maxsi": np.maximum,
@@ -102,7 +102,7 @@ def folded(name: str, numbers: Sequence[int], source_width: int, predicate: Hash
 
 
 def cost(name: str) -> float:
-    """In the budget's units, for each row."""
+    """Returns what the op costs for each row, in the budget's units."""
     is_quick = name in _ON_ARRAYS or name in _RESIZING or name not in OPERAND_COUNTS
     return 0.005 if is_quick else 0.6
 

@@ -36,7 +36,7 @@ class Jumps:
         self._kernel, self._ordinary = kernel, ordinary
         self._inputs: dict[Node, set[Node]] = {}
         self.pairs = self._paired_decisions() if pairs is None else pairs
-        """For each decision that only the rewritten side has, the original's."""
+        """Maps each decision that only the rewritten side has to the original's decision."""
 
     def within(self, part: Kernel) -> "Jumps":
         return Jumps(
@@ -44,7 +44,7 @@ class Jumps:
         )
 
     def _paired_decisions(self) -> dict[Node, Node]:
-        """Two are a pair if their operands are equal in exact arithmetic."""
+        """Pairs each new decision with an original one whose exact operands are the same."""
         kernel = self._kernel
         old = set(kernel.original_nodes)
         decisions = [node for node in kernel.nodes if node.kind in DECISIONS]
@@ -67,7 +67,10 @@ class Jumps:
     def rows_by_output(
         self, samples: Samples, results: Mapping[Node, Array]
     ) -> dict[Output, Array]:
-        """`results` has both sides of each output, and the `needed_nodes`."""
+        """Returns, for each output, the rows in which it jumps.
+
+        `results` must hold both sides of each output, and the `needed_nodes`.
+        """
         flips = {new: _flips(new, old, results) for new, old in self.pairs.items()}
         rows = np.flatnonzero(np.any([np.zeros(len(samples), bool), *flips.values()], axis=0))
         outputs = [output for output in self._kernel.outputs if output.before is not output.after]
@@ -99,7 +102,7 @@ class Jumps:
     def without_jumps(
         self, output: Output, samples: Samples, results: Mapping[Node, Array], rows: Array
     ) -> Array:
-        """The rewritten result in these rows, had each decision come out as the original's."""
+        """Returns the rewritten result in these rows, with each decision as in the original."""
         flips = {new: _flips(new, old, results)[rows] for new, old in self.pairs.items()}
         held = {
             new: np.where(flips[new], results[old][rows], results[new][rows])
@@ -111,7 +114,7 @@ class Jumps:
         return evaluate([output.after], samples.pick(rows) | held, Rounded())[0]
 
     def _decides(self, output: Output) -> bool:
-        """An integer that only carries a float's bits to some other op does not."""
+        """Whether an integer output counts as a decision, and does not just carry float bits."""
         return output.after in self._kernel.integer_results or output.after in self._decided
 
     @cached_property
@@ -128,7 +131,10 @@ class Jumps:
         }
 
     def _has_no_amends(self, output: Output, flips: Mapping[Node, Array], count: int) -> Array:
-        """To make up for a decision, code must also read what was decided on, past the decision."""
+        """Whether, in each row, a decision flipped that the code cannot be making up for.
+
+        Code that makes up for a decision must also read the decision's inputs by another way.
+        """
         read = reachable([output.after], lambda n: () if n.kind in DECISIONS else n.operands)
         spend(len(read) + len(flips))
         found = np.zeros(count, bool)
@@ -153,7 +159,7 @@ def _flips(new: Node, old: Node, results: Mapping[Node, Array]) -> Array:
 
 
 def _tests_bits(node: Node) -> bool:
-    """Whether it compares a float's bits, or takes its sign or exponent, as C's `signbit` does."""
+    """Whether the node compares a float's bits, or takes its sign or exponent from them."""
     if not node.operands or node.operands[0].kind != "bitcast":
         return False
     source, shift = node.operands[0].operands[0].type, node.operands[-1].integer

@@ -18,7 +18,7 @@ class Output(NamedTuple):
 
 
 def family_of(name: str) -> str:
-    """An input's name without the element's position."""
+    """Returns an input's name without the element's index, such as `x` for `x[2]`."""
     return name.partition("[")[0]
 
 
@@ -27,10 +27,10 @@ class Input(NamedTuple):
 
     name: str
     is_argument: bool = False
-    """Whether it is a scalar argument of the function, as against an element or a result."""
+    """Whether the input is a scalar argument, and not an element or an op's result."""
     is_element: bool = False
     is_guess: bool = False
-    """Whether the program works it out, in a way that was not followed."""
+    """Whether the program computes the input, in a way that the checker did not follow."""
 
     @property
     def family(self) -> str:
@@ -43,13 +43,13 @@ class Kernel:
 
     outputs: list[Output] = field(default_factory=list)
     inputs: dict[Node, Input] = field(default_factory=dict)
-    """Arguments first."""
+    """The inputs by node, with the arguments first."""
     fixed: dict[Input, int] = field(default_factory=dict)
     """The integer inputs that bound a loop or index memory. Here they are constants."""
     integer_results: set[Node] = field(default_factory=set)
-    """Those that are returned or stored as integers, whatever they are made of."""
+    """The outputs that are returned or stored as integers, even if they hold a float's bits."""
     cuts: list[Node] = field(default_factory=list)
-    """Each holds for the inputs at which a side was stopped in a loop that ends on a float."""
+    """The conditions under which a side was cut short in a loop that ends on a float."""
 
     @property
     def changed(self) -> bool:

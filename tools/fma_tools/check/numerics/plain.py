@@ -10,7 +10,7 @@ from fma_tools.check.numerics.graph import CONSTANT, LOOKUP, Node
 from fma_tools.check.numerics.kernel import Kernel
 from fma_tools.check.numerics.samples import Bounds, Origin, Samples, is_within
 
-# Each as the largest numerator and the denominator. The first three are whole.
+# Each scale is a largest numerator and a denominator. The first three give whole numbers.
 _SCALES = np.array(
     [(3, 1), (12, 1), (100, 1), (10, 10), (20, 20), (100, 100), (100, 10), (999, 1000)]
 )
@@ -48,7 +48,7 @@ def plain(
 def on_one_grid(
     kernel: Kernel, count: int, rng: np.random.Generator, bounds: Mapping[Node, Bounds]
 ) -> Samples:
-    """The floats of a row are multiples of one short decimal, as 3.3, 4.4 and 5.5 are."""
+    """Draws rows whose floats are multiples of one short decimal, as 3.3, 4.4 and 5.5 are."""
     tops, units = _GRIDS[rng.integers(len(_GRIDS), size=count)].T
     factors = np.where(rng.random(count) < 0.5, rng.integers(1, 12, count), 1)
     values, salt = {}, rng.random(count)
@@ -60,7 +60,7 @@ def on_one_grid(
 
 
 def converted_integers(kernel: Kernel) -> dict[Node, Format]:
-    """The integer inputs that become floats, each with the format that it goes into."""
+    """Maps each integer input that is converted to a float to that float's format."""
     formats: dict[Node, Format] = {}
     for node in reversed(kernel.nodes):
         if node.kind in ("sitofp", "uitofp") and isinstance(node.type, Format):
@@ -74,7 +74,7 @@ def converted_integers(kernel: Kernel) -> dict[Node, Format]:
 def with_large_integers(
     kernel: Kernel, count: int, rng: np.random.Generator, bounds: Mapping[Node, Bounds]
 ) -> Samples:
-    """Plain rows, whose integers are so large that a float cannot hold the product of two.
+    """Draws plain rows whose integers are so large that a float cannot hold the product of two.
 
     Those of a row grow by one factor, so that points on a line stay on a line.
     """
@@ -104,7 +104,7 @@ def _held(column: Array, node: Node) -> Array:
 
 
 def _mirror(table: Array, rng: np.random.Generator, kernel: Kernel) -> None:
-    """In some rows, later inputs repeat earlier ones: equal points, or parallel vectors."""
+    """Makes later inputs repeat earlier ones in some rows: equal points, or parallel vectors."""
     size, count = table.shape
     last_family = [each.family for each in kernel.inputs.values()]
     shifts = rng.choice([1, 2, 3, size // 2 or 1, last_family.count(last_family[-1])], count)
@@ -118,7 +118,7 @@ def _mirror(table: Array, rng: np.random.Generator, kernel: Kernel) -> None:
 
 
 def _multiply(table: Array, rng: np.random.Generator) -> None:
-    """In some rows, one input is a square or a product of others, as 4.41 is of 2.1."""
+    """Makes one input a square or a product of others in some rows, as 4.41 is of 2.1."""
     size, count = table.shape
     rows = np.flatnonzero(rng.random(count) < 0.15)
     if size > 1:
@@ -136,7 +136,7 @@ def _constants(kernel: Kernel) -> Array:
 
 
 def _near(constants: Array, node: Node, rng: np.random.Generator) -> Array:
-    """Each constant, a neighbour, or its negation."""
+    """Returns each constant or a neighbour of it, and negates some of them."""
     # Nobody types the float next to 0.
     steps = rng.choice([0, 0, -1, 1], len(constants)) * ((constants != 0) | (not node.is_float))
     unit = node.type.ulp(node.type.round(constants)) if isinstance(node.type, Format) else 1
@@ -145,7 +145,7 @@ def _near(constants: Array, node: Node, rng: np.random.Generator) -> Array:
 
 
 def _short_numbers_within(bounds: Bounds, node: Node, column: Array, salt: Array) -> Array:
-    """Equal numbers in one row give equal ones, so that mirrored inputs stay mirrored."""
+    """Maps the column to short numbers in the range. Inputs that were equal in a row stay equal."""
     low, high = bounds
     if high == np.inf:
         return np.asarray(np.abs(column))

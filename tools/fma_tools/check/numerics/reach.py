@@ -17,7 +17,7 @@ def conditions(kernel: Kernel) -> list[Node]:
 
 
 def reached(kernel: Kernel, results: Mapping[Node, Array], count: int) -> Iterator[Node]:
-    """The nodes that the rewritten side needs in some row. `results` has the `conditions`."""
+    """Yields the nodes that the rewritten side needs in some row. `results` has the conditions."""
     spend(len(kernel.nodes) * (_COST_OF_A_NODE + _COST_OF_A_ROW * count))
     # Each mask has a bit for each row.
     masks = {output.after: (1 << count) - 1 for output in kernel.outputs}

@@ -27,7 +27,10 @@ def agree(first: Array, second: Array) -> Array:
 def true_values(
     outputs: Sequence[Node], inputs: Mapping[Node, Array], retries: int | None = None
 ) -> tuple[list[Array], list[Array]]:
-    """Each output's values, and which are trusted. At most `retries` rows get more digits."""
+    """Returns each output's true values, and masks of the values that are trusted.
+
+    At most `retries` rows are evaluated again with more digits.
+    """
     previous, values = (evaluate(outputs, inputs, Precise(bits)) for bits in PRECISIONS[:2])
     values = [column.copy() for column in values]
     trusted = [agree(a, b) for a, b in zip(previous, values, strict=True)]
@@ -41,7 +44,10 @@ def true_values(
 
 
 def errors_in_ulps(results: Array, truth: Array, type_: Format) -> Array:
-    """NaN where either is not finite. No error counts as more ulps than the format has values."""
+    """Returns each result's error, or NaN where the result or its true value is not finite.
+
+    No error counts as more ulps than the format has values.
+    """
     nearest = truth.astype(np.float64)
     with gmpy2.context():
         distances = np.abs(results.astype(object) - truth)
@@ -51,7 +57,7 @@ def errors_in_ulps(results: Array, truth: Array, type_: Format) -> Array:
 
 
 def at_edge_of_overflow(outputs: Sequence[Node], inputs: Mapping[Node, Array]) -> Array:
-    """The samples in which a value comes within a factor of two of overflow, or passes it.
+    """Whether, in each row, a value comes within a factor of two of overflow, or passes it.
 
     That holds for the values as computed, and for the true value of a sum, product or quotient:
     there the original was finite by luck. An `exp` that blows up a rounding error is no excuse.

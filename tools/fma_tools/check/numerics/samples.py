@@ -14,7 +14,7 @@ from fma_tools.check.numerics.kernel import Input, Kernel, family_of
 
 Bounds: TypeAlias = tuple[float, float]
 Ranges: TypeAlias = Mapping[str | None, Bounds]
-"""By input name. The range under None holds for all other float inputs."""
+"""The ranges by input name. The range under None holds for all other float inputs."""
 
 _MAX_DECIMALS = 4
 _MAX_FACTORS = 16
@@ -26,7 +26,7 @@ class Origin(Enum):
     """How a batch was drawn, which says how much a finding in it weighs."""
 
     GIVEN = auto()
-    """By the user."""
+    """The user gave the inputs, with `--at`."""
     ORDINARY = auto()
     PLAIN = auto()
     HARD = auto()
@@ -49,7 +49,7 @@ class Samples:
 
 
 class BadValue(Exception):
-    """Its text says why."""
+    """The user gave a value or a range that an input cannot hold."""
 
 
 def named_range(name: str, ranges: Ranges) -> Bounds | None:
@@ -73,7 +73,7 @@ def check_range(name: str, type_: Scalar, bounds: Bounds, *, may_stick_out: bool
 
 
 def bounds_of(kernel: Kernel, ranges: Ranges) -> dict[Node, Bounds]:
-    """For each input that has any."""
+    """Returns the bounds of each input that has any."""
     found: dict[Node, Bounds] = {}
     for node, each in kernel.inputs.items():
         own = named_range(each.name, ranges)
@@ -84,7 +84,7 @@ def bounds_of(kernel: Kernel, ranges: Ranges) -> dict[Node, Bounds]:
 
 
 def _moments(kernel: Kernel) -> Iterator[Node]:
-    """The elements that go under a root with only squares added, as Adam's second moment does.
+    """Yields the elements that go under a root with only squares added, like Adam's second moment.
 
     The program evidently takes such an array to hold no negative number.
     """
@@ -107,7 +107,7 @@ def _moments(kernel: Kernel) -> Iterator[Node]:
 
 
 def _odd_factors(product: Node) -> set[Node]:
-    """What is left of a product without its squares and positive constants."""
+    """Returns the factors of a product, without its squares and positive constants."""
     factors = [product]
     odd: set[Node] = set()
     for node in factors:
@@ -125,7 +125,7 @@ def is_within(values: Array, bounds: Bounds | None) -> Array:
 
 
 def oddness(columns: Mapping[Node, Array], count: int) -> Array:
-    """For each row, how hard it is to read: least for 0 and 1, most for long or huge numbers."""
+    """Scores how hard each row is to read: least for 0 and 1, most for long or huge numbers."""
     total = np.zeros(count)
     spend(len(columns) * (_COST_OF_WEIGHING + count / 10))
     for node, values in columns.items():

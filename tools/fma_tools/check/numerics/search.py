@@ -34,7 +34,7 @@ _BATCH = 4096
 _MAX_PLAIN, _MAX_PLAIN_WITHOUT_DECISIONS, _MEETING_STARTS = 65_536, 8192, 8192
 _MIN_ROWS, _MAX_LARGE = 64, 8192
 _MAX_VALUES = 25_000_000
-"""Rows times nodes, which bounds the memory that a batch takes."""
+"""The limit on rows times nodes, which bounds the memory that a batch takes."""
 _EDGE_STARTS, _MAX_EDGE_TARGETS = 512, 256
 # A function may need several searches, so one plans for only a part of what is left of its budget.
 _SHARE_OF_BUDGET, _MOST_FOR_EDGES = 0.25, 0.4
@@ -85,12 +85,12 @@ class Search:
         comparison: Comparison,
         given: Container[str] = (),
     ) -> None:
-        """`given` has the names of the inputs whose values are the user's."""
+        """Compares the two sides at one point. `given` names the inputs that the user set."""
         samples = Samples(dict(point), Origin.GIVEN)
         self._comparer(kernel, comparison, given).examine(samples, is_counted=True)
 
     def run(self, kernel: Kernel, comparison: Comparison) -> None:
-        """The seed moves only the inputs on which error is measured. The hunt for harm is fixed."""
+        """Compares the two sides on each kind of input. The seed moves only the ordinary inputs."""
         if not kernel.inputs:
             self.at(kernel, {}, comparison)
             comparison.values.clear()

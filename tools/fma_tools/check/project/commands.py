@@ -1,4 +1,4 @@
-"""From the build's command for one file to one that makes LLVM IR of it, as it was written."""
+"""Turning the build's command for a file into one that writes the file's LLVM IR."""
 
 import os
 import re
@@ -78,7 +78,7 @@ def _flags(command: CompileCommand, own: BuildCompiler) -> Iterator[str]:
 
 
 def _is_iso_c(command: CompileCommand, own: BuildCompiler, flags: Sequence[str]) -> bool:
-    """GCC obeys the last standard that is named, and fuses nothing in ISO C."""
+    """Whether the last standard that is named is ISO C, in which GCC fuses nothing."""
     languages = [word for before, word in pairwise(flags) if before == "-x"]
     is_c = languages[-1] == "c" if languages else command.file.endswith(".c") and not own.is_for_cpp
     standards = list(filter(_STANDARD.fullmatch, flags))
@@ -96,12 +96,18 @@ def _with_absolute_paths(flags: Sequence[str], directory: str) -> Iterator[str]:
 
 
 def working_folder(command: CompileCommand, output: str) -> str:
-    """Flang looks for modules in its own folder first, and cannot read those of gfortran."""
+    """Returns the folder to compile in, which for Fortran is not the build's.
+
+    Flang looks for modules in its working folder first, and cannot read those of gfortran.
+    """
     return os.path.dirname(output) if command.is_fortran else command.directory
 
 
 def ir_command(command: CompileCommand, output: str) -> list[str]:
-    """Clang also lists the project's own headers, in `output` with `.d` added."""
+    """Returns the command that compiles the file to LLVM IR in `output`.
+
+    Clang also lists the project's own headers, in `output` with `.d` added.
+    """
     own = compiler_behind(_program(command))
     name, flags = "flang" if command.is_fortran else "clang", list(_flags(command, own))
     compiler = _program(command) if own.llvm_name == name else _installed(name)

@@ -18,17 +18,17 @@ _PATIENCE_SECONDS = 60
 
 
 class BuildCompiler(NamedTuple):
-    """What stands behind the first word of a build's command."""
+    """The real compiler behind the first word of a build's command."""
 
     llvm_name: str = ""
-    """It is `clang` or `flang`, if the compiler is that and can be run."""
+    """The name `clang` or `flang`, if the compiler is one of the two and can be run."""
     is_like_gcc: bool = False
-    """One that is not known counts too: GCC fuses the most, so no harm is missed."""
+    """Whether the compiler is GCC or unknown. GCC fuses the most, so no harm is missed."""
     is_for_cpp: bool = False
     flags: tuple[str, ...] = ()
-    """They are GCC's target, and what a wrapper adds, such as the folder of `mpi.h`."""
+    """The flags for GCC's target, and those that a wrapper adds, such as the folder of `mpi.h`."""
     headers: str = ""
-    """This folder of GCC's has those that Clang lacks, such as `omp.h` and `quadmath.h`."""
+    """GCC's folder with the headers that Clang lacks, such as `omp.h` and `quadmath.h`."""
 
 
 @cache
@@ -51,7 +51,7 @@ def compiler_behind(program: str) -> BuildCompiler:
 
 
 def _answer(*words: str) -> str:
-    """It is empty if the program is not installed here, or never answers."""
+    """Returns a program's output, which is empty if it is not installed or never answers."""
     try:
         done = subprocess.run(
             words,

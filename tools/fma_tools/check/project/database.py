@@ -23,11 +23,11 @@ class CompileCommand(NamedTuple):
 
     directory: str
     file: str
-    """Absolute."""
+    """The absolute path of the source file."""
     words: tuple[str, ...]
-    """Those of its response files are among them."""
+    """The words of the command, with its response files expanded."""
     precompiled: tuple[str, ...] = ()
-    """These are the headers that the build precompiles."""
+    """The headers that the build precompiles."""
 
     @property
     def is_fortran(self) -> bool:
@@ -43,7 +43,7 @@ def is_source(path: str) -> bool:
 
 
 def read_database(path: str) -> tuple[list[CompileCommand], list[str]]:
-    """The commands for C, C++ and Fortran, and the files in other languages."""
+    """Returns the commands for C, C++ and Fortran, and the files in other languages."""
     source = decode(path, read_bytes(path))
     try:
         entries = json.loads(source.text)

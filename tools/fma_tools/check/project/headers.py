@@ -14,7 +14,10 @@ _SYSTEM_PRAGMA = re.compile(rb"(?m)^#pragma (?:clang|GCC) system_header")
 def with_headers_as_text(
     flags: Sequence[str], command: CompileCommand, output: str
 ) -> Iterator[str]:
-    """A header that has to be copied is put beside `output`."""
+    """Yields the flags, with each precompiled header replaced by its text where that is found.
+
+    A header that has to be copied is put beside `output`.
+    """
     headers: dict[str, None] = {}
     words = iter(flags)
     for word in words:
@@ -40,7 +43,7 @@ def with_headers_as_text(
 
 
 def _found(name: str, command: CompileCommand) -> str | None:
-    """Meson names a header that is only in another entry of the database."""
+    """Finds a header in the command's folder, or else in the database, as Meson needs."""
     base = os.path.basename(name)
     listed = [path for path in command.precompiled if os.path.basename(path) == base]
     paths = [os.path.join(command.directory, name), *(listed if len(listed) == 1 else ())]

@@ -18,9 +18,9 @@ class Selection:
     def __init__(self, commands: Sequence[CompileCommand], paths: Sequence[str]) -> None:
         self._commands, self._chosen = commands, set[str]()
         self.ir_paths: list[str] = []
-        """These of the paths hold IR, and have nothing to do with the project."""
+        """The given paths that hold IR, and have nothing to do with the project."""
         self.included: list[str] = []
-        """These have no command of their own, as a header has none."""
+        """The given paths that have no command of their own, such as headers."""
         compiled = {path for each in commands for path in _with_folders(each.file)}
         for path in paths:
             is_compiled = bool(path) and os.path.realpath(path) in compiled
@@ -36,7 +36,10 @@ class Selection:
         return not self._chosen or not self._chosen.isdisjoint(_with_folders(file))
 
     def to_compile(self) -> list[CompileCommand]:
-        """Any file may include a header, and any Fortran file may have a module that is used."""
+        """Returns the commands that the selection needs.
+
+        Any file may include a chosen header, and any Fortran file may define a module that is used.
+        """
         has_fortran = any(each.is_fortran and self.holds(each.file) for each in self._commands)
         return [
             each
@@ -45,7 +48,7 @@ class Selection:
         ]
 
     def check_reach(self, files_with_code: Collection[str]) -> None:
-        """A path that matches nothing is a mistake, and must not pass for a check."""
+        """Refuses a chosen path that gives no function, so that a mistake fails the run."""
         reached = {path for file in files_with_code for path in _with_folders(file)}
         for path in self.included:
             if os.path.realpath(path) not in reached:

@@ -39,7 +39,7 @@ class Unit(NamedTuple):
 
 
 class _Function(NamedTuple):
-    """It holds what is the same in every file that has the function."""
+    """A function's identity, which is the same in every file that has the function."""
 
     name: str
     file: str
@@ -50,11 +50,11 @@ class _Function(NamedTuple):
 class _Compiled(NamedTuple):
     unit: Unit
     functions: Sequence[_Function] = ()
-    """These are the project's own."""
+    """The file's functions, without those from system headers."""
 
 
 def compiled_units(selection: Selection, folder: str, jobs: int) -> Iterator[Unit]:
-    """A function that several files have, as from a header, is left to the first."""
+    """Compiles the selection to IR. A function that several files have is checked in the first."""
     commands = selection.to_compile()
     tasks = [(each, os.path.join(folder, f"{n}.ll")) for n, each in enumerate(commands)]
     done: dict[str, _Compiled] = {}
@@ -90,7 +90,7 @@ def _compile(task: tuple[CompileCommand, str]) -> _Compiled:
 
 
 def _run(words: list[str], directory: str, source: str) -> None:
-    """Flags that only GCC knows are dropped, as Clang names them."""
+    """Runs the compiler, and tries again without each flag that it rejects, such as GCC's own."""
     while True:
         done = subprocess.run(
             words, cwd=directory, input="", capture_output=True, text=True, errors="replace"

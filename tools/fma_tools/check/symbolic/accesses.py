@@ -63,7 +63,7 @@ def _access(op: Operation) -> tuple[Access, AffineMap | None]:
 
 
 def _parts(machine: Machine, op: Operation) -> tuple[Value, Sequence[Value | int], Attribute]:
-    """The buffer, the indices, and the type of what is loaded or stored."""
+    """Returns the buffer, the indices, and the type of what is loaded or stored."""
     access, map_ = _access(op)
     indices = [machine.value(index) for index in access.indices]
     type_ = access.value.type
@@ -86,7 +86,7 @@ def _lane_addresses(
 
 
 def _room(machine: Machine, op: Operation, base: Value, indices: Sequence[Value | int]) -> Index:
-    """How many lanes of a transfer are inside the memref, along each of the vector's last axes."""
+    """Returns how many lanes of a transfer are inside the memref, along the vector's last axes."""
     if not computation_of(op).function.startswith("transfer_") or not isinstance(base, Pointer):
         return ()
     (access, _), marks = _access(op), op.get_attr_or_prop("in_bounds")
@@ -115,7 +115,7 @@ def allocate_initialised(machine: Machine, op: Operation, operands: list[Value])
 
 
 def _struct_layout(machine: Machine, op: Operation, type_: Attribute) -> TypeLayout | None:
-    """Only for what LLVM moves as several numbers or pointers."""
+    """Returns the type's layout if LLVM moves it as several numbers or pointers, or else None."""
     if (
         scalar_type(type_)
         or isinstance(type_, LLVMPointerType)
@@ -259,7 +259,7 @@ def copy_buffer(machine: Machine, op: Operation, operands: list[Value]) -> Seque
 
 
 def _overwritten(machine: Machine, operands: list[Value]) -> tuple[Buffer, range]:
-    """The bytes that a `memcpy` or a `memset` writes."""
+    """Returns the buffer and the bytes that a `memcpy` or a `memset` writes."""
     target = expect(Pointer, operands[0])
     start, size = machine.number(target.offset), machine.number(operands[2])
     return target.buffer, range(start, start + size)
@@ -280,7 +280,7 @@ def copy_bytes(machine: Machine, op: Operation, operands: list[Value]) -> Sequen
 
 
 def _copy_words(machine: Machine, target: Value, source: Value, size: int) -> Sequence[Value]:
-    """From a place that depends on a float, such as a row of a table of structs."""
+    """Copies word by word from an address that depends on a float, such as a row of a table."""
     unit = math.gcd(size, 8)
     spend_steps(size // unit)
     for at in range(0, size, unit):

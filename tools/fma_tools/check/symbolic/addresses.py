@@ -51,7 +51,7 @@ def allocate(machine: Machine, op: Operation, operands: list[Value]) -> Sequence
 
 
 def layout_of(machine: Machine, type_: Attribute | None) -> TypeLayout | None:
-    """For one of LLVM's types, or its text."""
+    """Returns the layout of an LLVM type or of its text, or None if the type is unknown."""
     try:
         text = type_.data if isinstance(type_, StringAttr) else _text(type_)
         return machine.program.data_layout.of(text)
@@ -76,7 +76,7 @@ def alias(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Va
 
 
 def moved(machine: Machine, address: Value, steps: Sequence[tuple[Value | int, int]]) -> Value:
-    """By each index times its stride."""
+    """Returns the address, moved by each index times its stride."""
     graph, fixed, terms = machine.graph, 0, []
     for index, stride in steps:
         number = index if isinstance(index, int) else expect(Node, index).integer
@@ -107,7 +107,7 @@ def indexed(machine: Machine, address: Value, indices: Sequence[Value | int]) ->
 
 @lru_cache(maxsize=OPS_REMEMBERED)
 def _strides(op: Operation, layout: DataLayout) -> tuple[int, list[int]]:
-    """What it always adds, and the stride of each index that is an operand."""
+    """Returns a `getelementptr`'s constant offset, and the stride of each index operand."""
     try:
         steps = offset_steps(op, [None] * len(op.operands), layout)
     except UnknownType:

@@ -28,7 +28,7 @@ _FLOATS = {each.name: each for each in (f16, bf16, f32, f64)}
 
 @cache
 def type_with(layout: TypeLayout) -> Attribute | None:
-    """None for what has members. A pointer, like all that is no number, has `NoneType`."""
+    """Returns the type with this layout: `NoneType` for a pointer, and None if it has members."""
     if layout.name == "ptr":
         return NoneType()
     if layout.name == "vector" and layout.element:
@@ -40,7 +40,7 @@ def type_with(layout: TypeLayout) -> Attribute | None:
 
 
 def members_of(layout: TypeLayout) -> Iterator[tuple[int, TypeLayout]]:
-    """With their offsets. A number that is too wide to evaluate is moved as words."""
+    """Yields the members with their offsets. A number too wide to evaluate is split into words."""
     if layout.element or layout.fields:
         return layout.parts()
     size = gcd(layout.size, 8)

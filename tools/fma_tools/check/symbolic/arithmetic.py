@@ -56,7 +56,7 @@ _COMPOSED = {
 
 @dataclass
 class _Builder:
-    """Called with a function and its operands. A number stands for a constant."""
+    """Builds a node from a function's name and its operands. A number stands for a constant."""
 
     machine: Machine
     type: Scalar
@@ -117,7 +117,7 @@ def is_lanewise(op: Operation) -> bool:
 
 @lru_cache(maxsize=OPS_REMEMBERED)
 def _meaning(op: Operation) -> tuple[str, Scalar | None, int | None]:
-    """Its function, the type of its result, and its predicate."""
+    """Returns the op's function, the type of its result, and its predicate."""
     function, type_ = computation_of(op).function, scalar_type(op.result_types[0])
     predicate = None
     if function in _PREDICATE_COUNTS:
@@ -157,7 +157,7 @@ def lanewise(machine: Machine, op: Operation, operands: list[Value]) -> Sequence
 
 
 def variadic(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    """A sum or a product of many, from left to right, as xDSL lowers it."""
+    """Evaluates a sum or a product of many operands from left to right, as xDSL lowers it."""
     if not operands or (type_ := scalar_type(op.result_types[0])) is None:
         raise Unsupported
     function = "add" if computation_of(op).function == "variadic_sum" else "mul"
@@ -259,7 +259,7 @@ def select(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[V
 
 
 def move(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    """A copy, or the same bits as another type."""
+    """Evaluates a copy, a fence or a bitcast."""
     if len(operands) != 1 or len(op.results) != 1:
         raise Unsupported
     (source,), (result,) = op.operand_types, op.result_types
@@ -282,7 +282,7 @@ def move(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Val
 
 
 def _regrouped(machine: Machine, value: Value, source: Attribute, result: Attribute) -> Value:
-    """The same bits in lanes of another width, as if they were stored and loaded."""
+    """Returns the same bits in lanes of another width, as if they were stored and loaded."""
     world, (old_shape, shape) = machine.world, map(machine.world.shape, (source, result))
     old, new = (scalar_type(each) or 0 for each in (source, result))
     old_width, width = width_of(old), width_of(new)

@@ -35,7 +35,7 @@ def as_float(graph: Graph, node: Node, type_: Format, depth: int = _MAX_DEPTH) -
 
 
 def extracted(graph: Graph, node: Node, low: int, width: int, depth: int = _MAX_DEPTH) -> Node:
-    """So many bits from bit `low` up, as an integer. Those above the node's own are 0."""
+    """Returns `width` bits from bit `low` up, as an integer. Bits above the node's own are 0."""
     node = as_integer(graph, node)
     if depth and (simpler := _from_operands(graph, node, low, width, depth - 1)):
         return simpler
@@ -70,7 +70,7 @@ def _from_operands(graph: Graph, node: Node, low: int, width: int, depth: int) -
 
 
 def source_of(part: Node) -> tuple[Node, int]:
-    """What the bits were taken from, and from which bit up."""
+    """Returns the node that these bits were taken from, and the position of their lowest bit."""
     node = part.operands[0] if part.kind == "trunci" else part
     if node.kind == "shrui" and (shift := node.operands[1].integer or 0) > 0:
         return node.operands[0], shift
@@ -78,7 +78,7 @@ def source_of(part: Node) -> tuple[Node, int]:
 
 
 def concatenated(graph: Graph, parts: Sequence[Node]) -> Node:
-    """One integer, with the first part in its lowest bits."""
+    """Joins the parts into one integer, with the first part in its lowest bits."""
     parts = [as_integer(graph, part) for part in parts]
     width = sum(width_of(part.type) for part in parts)
     whole, low, starts = graph.constant(0, width), 0, set()
@@ -93,7 +93,7 @@ def concatenated(graph: Graph, parts: Sequence[Node]) -> Node:
 
 
 def floats_in(graph: Graph, node: Node) -> list[Node]:
-    """The parts of an integer that is only there to carry floats, such as a small struct."""
+    """Returns the halves of an integer that only carries floats, as for a small struct."""
     if node.type != 64 or node.kind not in ("ori", "select", "extui", "shli"):
         return []
     halves = [extracted(graph, node, low, 32) for low in (0, 32)]

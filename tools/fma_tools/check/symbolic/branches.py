@@ -26,7 +26,7 @@ _NO_RETURN = ("unreachable", "opaque_unreachable", "resume", "opaque_resume")
 
 
 class Unstructured(Exception):
-    """Its text says what the control flow does that cannot be followed."""
+    """The control flow cannot be followed, and the message says why."""
 
 
 @dataclass(eq=False)
@@ -34,9 +34,9 @@ class _Cycle:
     header: Block | None
     blocks: set[Block] = field(default_factory=set)
     items: "list[Block | _Cycle]" = field(default_factory=list)
-    """Its blocks and inner cycles, each after those that lead to it."""
+    """The cycle's blocks and inner cycles, each after those that lead to it."""
     escaping: list[SSAValue] = field(default_factory=list)
-    """Its values that are read after it."""
+    """The values that are defined in the cycle and read after it."""
 
 
 @lru_cache(maxsize=256)
@@ -66,7 +66,7 @@ def _schedule(region: Region) -> _Cycle:
 
 
 def run_region(machine: Machine, region: Region, arguments: Sequence[Value]) -> Sequence[Value]:
-    """Returns the operands of the terminator that ends it."""
+    """Runs a region, and returns the operands of the terminator that ends it."""
     entry = region.blocks[0]
     if entry.next_block is None and not (entry.last_op and entry.last_op.successors):
         return _ending(machine, machine.run_block(entry, arguments))
@@ -95,7 +95,7 @@ class _Run:
         self.waiting: dict[Block, list[Arrival]] = defaultdict(list)
         self.returns: list[Arrival] = []
         self._iterations: dict[_Cycle, int] = {}
-        """For each cycle that is running, outermost first, how many it has completed."""
+        """The number of completed iterations of each running cycle, outermost first."""
 
     def run_items(self, cycle: _Cycle) -> None:
         for item in cycle.items:
@@ -141,7 +141,7 @@ class _Run:
             self.waiting[successor].append(Arrival(state, arguments[number], from_loops))
 
     def _ways(self, block: Block, end: Operation) -> list[tuple[int, State]]:
-        """The successors that may be taken, by number, each with its state."""
+        """Returns the number of each successor that may be taken, with its state."""
         machine, successors = self._machine, list(end.successors)
         state = machine.state
         ways: list[tuple[int, State]] = []
@@ -166,7 +166,7 @@ class _Run:
 
 
 def _tests(machine: Machine, end: Operation) -> tuple[list[tuple[int, Node]], int]:
-    """Successors with the condition for each, and the one that is taken if none holds."""
+    """Returns the successors' numbers with their conditions, and the default successor."""
     function = computation_of(end).function
     value = machine.value(end.operands[0]) if end.operands else None
     cases = end.get_attr_or_prop("case_values")

@@ -21,7 +21,7 @@ _ANY_SIZE = range(1 << 40)
 
 
 def library_call(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    """A module may define a function of its own under a name of the C library's."""
+    """Evaluates a C library function, or calls the module's own function of that name."""
     return (call if machine.program.callee(op) else lanewise)(machine, op, operands)
 
 
@@ -49,7 +49,7 @@ def call(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Val
 def _allocated(
     machine: Machine, op: Operation, name: str, operands: list[Value]
 ) -> Sequence[Value]:
-    """What `malloc` gives is not known anyway, so it needs no case here."""
+    """Evaluates `calloc` and `realloc`. The contents from `malloc` are unknown, as for any call."""
     if name not in ("calloc", "realloc") or len(operands) != 2 or len(op.results) != 1:
         raise Unsupported
     old = expect(Pointer, operands[0]) if name == "realloc" else None
@@ -90,7 +90,10 @@ def _enter(
 
 
 def _is_cut_recursion(machine: Machine, function: Operation) -> bool:
-    """It is run as a loop is: integers that end it get values, and it is cut if it goes on."""
+    """Whether a recursive call must be cut short.
+
+    Recursion is run as a loop is, so integer inputs that end it are given values.
+    """
     if not (depth := sum(frame.function is function for frame in machine.calls)):
         return False
     for condition, _ in (step for path in machine.state.paths for step in path):
@@ -104,7 +107,7 @@ def _is_cut_recursion(machine: Machine, function: Operation) -> bool:
 
 
 def _passed(machine: Machine, frame: Frame, operands: list[Value]) -> list[Value]:
-    """A struct that is passed by value, as a pointer, is the callee's own copy."""
+    """Returns the callee's arguments, with its own copy of each struct that is passed `byval`."""
     attributes = frame.function.get_attr_or_prop("arg_attrs")
     for position, each in enumerate(attributes if isinstance(attributes, ArrayAttr) else ()):
         if type_ := expect(DictionaryAttr, each).data.get("llvm.byval"):

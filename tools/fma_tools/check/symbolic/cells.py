@@ -13,7 +13,7 @@ from fma_tools.check.symbolic.values import Unsupported, Value, byte_size, expec
 from fma_tools.check.symbolic.world import World
 
 Contents: TypeAlias = Callable[[int, Scalar | None], Value]
-"""What there is at an offset, read as a type. With no type, it is a pointer or the like."""
+"""A function that reads an offset as a type. With no type, it reads a pointer or the like."""
 
 _WIDEST_CELL = 8
 # Copying or going through a cell is this much of a step.
@@ -31,7 +31,7 @@ class Cells:
     world: World
     rest: Contents
     values: dict[int, Value] = field(default_factory=dict)
-    """By offset."""
+    """The stored values, by offset in bytes."""
 
     def copy(self) -> "Cells":
         spend_steps(len(self.values) * CELL_COST)
@@ -64,7 +64,7 @@ class Cells:
         return _pieced_together(self.world, piece, offset, type_, borders)
 
     def _part(self, at: int, span: range) -> Node:
-        """Those bytes of the cell at this offset."""
+        """Returns the bytes in `span` of the cell at offset `at`."""
         is_big_endian = self.world.layout.is_big_endian
         low = self._end(at) - span.stop if is_big_endian else span.start - at
         return extracted(self.world.graph, expect(Node, self.values[at]), 8 * low, 8 * len(span))
@@ -78,7 +78,7 @@ class Cells:
         self.values[offset] = value
 
     def _clear(self, span: range, cells: Iterable[int]) -> None:
-        """What a number has outside the span stays."""
+        """Removes the cells, but keeps the bytes that a number has outside the span."""
         for at in cells:
             outside = range(at, span.start), range(span.stop, self._end(at))
             is_number = isinstance(self.values[at], Node)
@@ -93,7 +93,7 @@ class Cells:
         return [at for at in fewer if at in more and self._end(at) > span.start]
 
     def part(self, span: range, start: int) -> "Cells":
-        """Those bytes as they are now, moved to `start`."""
+        """Returns a copy of the bytes in `span`, moved to `start`."""
         shift, rest = start - span.start, self.rest
         found = Cells(self.world, lambda offset, type_: rest(offset - shift, type_))
         for at in self._within(span):
@@ -120,7 +120,7 @@ class Cells:
 def _pieced_together(
     world: World, piece: Contents, offset: int, type_: Scalar | None, borders: Iterable[int]
 ) -> Value:
-    """No piece that it asks for lies across one of the borders."""
+    """Reads a value in pieces, none of which lies across one of the borders."""
     end = offset + world.size_of(type_)
     cuts = sorted({border for border in borders if offset < border < end})
     if not cuts:

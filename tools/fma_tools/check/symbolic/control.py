@@ -46,7 +46,7 @@ def case(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Val
 def _first_that_holds(
     machine: Machine, regions: Sequence[Region], conditions: Sequence[Node]
 ) -> Sequence[Value]:
-    """The last region has no condition."""
+    """Runs the first region whose condition holds. The last region has no condition."""
     state, arrivals = machine.state, []
     for region, condition in zip(regions, [*conditions, machine.graph.constant(1, 1)], strict=True):
         if condition.integer == 0:
@@ -86,7 +86,7 @@ def is_cut(machine: Machine, condition: Node, iterations: int, distance: Hashabl
 
 
 def distance_to_end(machine: Machine, end: Operation) -> Hashable:
-    """The numbers that a loop compares to see whether it goes on."""
+    """Returns the numbers that a loop compares to see whether it goes on."""
     test = end.operands[0].owner
     values = machine.operands(test) if isinstance(test, Operation) else []
     return tuple(each.integer if isinstance(each, Node) else None for each in values)

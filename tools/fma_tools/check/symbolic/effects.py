@@ -26,7 +26,10 @@ def is_pure(op: Operation) -> bool:
 
 
 def may_read(op: Operation) -> bool:
-    """A pure op that makes floats of an address reads them there, as a cast to a tensor does."""
+    """Whether the op may read memory.
+
+    A pure op does if it gives floats, like a cast to a tensor.
+    """
     return not is_pure(op) or any(map(is_float, op.results))
 
 
@@ -37,7 +40,7 @@ def may_write(op: Operation) -> bool:
 
 
 def written_operands(op: Operation) -> slice | None:
-    """Those that lead to what it writes, if it is known that the others are only read."""
+    """Returns the operands that the op writes through, if the others are known to be only read."""
     function = computation_of(op).function
     if function == "apply_stencil" and (body := op.regions[0].first_block):
         return slice(len(body.args), None)
@@ -45,7 +48,7 @@ def written_operands(op: Operation) -> slice | None:
 
 
 def may_give_a_view(op: Operation) -> bool:
-    """Whether an address that it gives may lead into its first operand's buffer."""
+    """Whether an address that the op gives may lead into its first operand's buffer."""
     return not op.regions and computation_of(op).kind in _VIEWING
 
 
@@ -61,7 +64,10 @@ def _is_read_further(op: Operation, *, only_numbers: bool = False) -> bool:
 
 
 def goes_on_with(op: Operation) -> bool:
-    """What a region yields is compared, so its op hides nothing from a mere `return`."""
+    """Whether the program goes on to use a result of the op.
+
+    What a region yields is compared, so an op with regions hides nothing from a mere `return`.
+    """
     if op.regions:
         return _is_read_further(op, only_numbers=kind_of(op) is Kind.ELEMENTWISE)
     return is_used(op) or symbol_name(op, "callee") == "__cxa_throw"
@@ -80,7 +86,10 @@ def shows_its_work(op: Operation, *, writes: bool) -> bool:
 
 
 def is_guessed(op: Operation) -> bool:
-    """A GPU's load, shuffle or thread number gives data that may truly be anything."""
+    """Whether the op's results are guesses, and not inputs.
+
+    A GPU's load, shuffle or thread number gives data that may truly be anything.
+    """
     kind, takes_floats = computation_of(op).kind, any(map(is_float, op.operands))
     if "asm_string" in op.properties or op_name(op).startswith(
         ("llvm.intr.nvvm.", "llvm.intr.amd")

@@ -16,18 +16,18 @@ from fma_tools.check.symbolic.world import World
 
 
 class FirstContents:
-    """For one side, since the two may have other constants."""
+    """The initial contents of all buffers on one side. The two sides may have other constants."""
 
     def __init__(self, world: World, globals_: Globals) -> None:
         self.world, self._globals = world, globals_
         self.symbols: dict[Buffer, Symbol] = {}
         self.pointees: dict[Buffer, dict[Buffer, None]] = defaultdict(dict)
-        """For each buffer, those whose addresses have been read from its unknown contents."""
+        """For each buffer, the buffers whose addresses were read from its unknown contents."""
         self.half_written: set[Buffer] = set()
         self.read_from: set[Hashable] = set()
-        """The ops whose writes, which are not known, have been read."""
+        """The unevaluated ops whose unknown writes have been read."""
         self.buffers_read: set[Buffer] = set()
-        """Those of which some byte was read that the function had not written."""
+        """The buffers from which the function read a byte that it had not written."""
         self._cells: dict[Buffer, Cells] = {}
 
     def address_of(self, name: str, user: Operation, type_: Attribute | None = None) -> Pointer:
@@ -42,7 +42,7 @@ class FirstContents:
         return buffer in self.symbols and self.symbols[buffer].is_constant
 
     def is_guess(self, buffer: Buffer) -> bool:
-        """Whether what has not been written to it is other than the caller's to choose."""
+        """Whether the buffer's initial contents are a guess, and not the caller's to choose."""
         is_table = buffer in self.symbols and self.symbols[buffer].has_own_value
         return buffer.is_guess or buffer.is_local or is_table or buffer in self.half_written
 
@@ -52,7 +52,7 @@ class FirstContents:
         return None
 
     def cells(self, buffer: Buffer) -> Cells:
-        """They must not be written to."""
+        """Returns the buffer's initial cells, which are shared and must not be written to."""
         if buffer not in self._cells:
             symbol = self.symbols.get(buffer)
             rest = self.unknown(buffer, None, is_guess=False)
@@ -62,7 +62,7 @@ class FirstContents:
         return self._cells[buffer]
 
     def unknown(self, buffer: Buffer, origin: Hashable, *, is_guess: bool) -> Contents:
-        """Bytes become inputs as they are first read, and read the same from then on.
+        """Returns contents whose bytes become inputs when first read, and then stay the same.
 
         `origin` is the op that may have written them, if any.
         """

@@ -14,11 +14,11 @@ from fma_tools.check.numerics.graph import Graph, Node
 
 @dataclass
 class FusionPolicy:
-    """What holds for all runs of one program."""
+    """Which ops may be fused, and how, in all runs of one program."""
 
     permits: Callable[[Operation], bool]
     takes_second: bool = False
-    """Which product goes into an add that has two."""
+    """Whether an add that has two products fuses the second."""
     has_met_rivals: bool = False
 
 
@@ -36,7 +36,7 @@ class Fuser:
         return node
 
     def multiply_add(self, nodes: Sequence[Node], op: Operation) -> Node:
-        """Until a pass settles an `fmuladd`, it is taken to round twice."""
+        """Builds an `fmuladd`, which rounds twice unless the policy fuses it."""
         graph, type_ = self.graph, nodes[0].type
         if self.policy and self.policy.permits(op):
             return graph.node("fma", type_, nodes, None, op)

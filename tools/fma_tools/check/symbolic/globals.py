@@ -39,17 +39,20 @@ class Symbol(NamedTuple):
 
     name: str
     user: Operation
-    """An op that has it in scope."""
+    """An op from which the symbol is visible."""
     function: Operation | None
-    """Only if the module has its body."""
+    """The function's op, if the module has its body."""
     image: Image | None
     is_constant: bool
     has_own_value: bool
-    """Whether it is constant, or starts with a value that no op is seen to change."""
+    """Whether the global is constant, or starts with a value that no op is seen to change."""
 
 
 class Globals:
-    """`value_of` is for the globals whose value the reader has not made into ops."""
+    """The symbols of a module.
+
+    `value_of` gives the values that the reader has not made into ops.
+    """
 
     def __init__(
         self,
@@ -74,7 +77,7 @@ class Globals:
         return found
 
     def definition(self, name: str | None, user: Operation) -> Operation | None:
-        """That of its target, for an alias."""
+        """Returns the op that defines a name as `user` sees it, and follows aliases."""
         block = user.parent
         while block is not None and (block, name) not in self._ops:
             block = block.parent_block()
@@ -85,12 +88,12 @@ class Globals:
         return found
 
     def function(self, name: str | None, user: Operation) -> Operation | None:
-        """Only if the module has its body."""
+        """Returns the function of this name, if the module has its body."""
         found = self.definition(name, user)
         return found if found and _has_body(found) else None
 
     def functions_behind(self, op: Operation) -> list[Operation]:
-        """Those whose address it gives, also by way of tables."""
+        """Returns the functions whose address the op gives, directly or by way of tables."""
 
         def named(user: Operation) -> Iterator[Operation]:
             names = () if is_function(user) else _names_in(user)
@@ -139,7 +142,7 @@ class Globals:
         )
 
     def bytes_of(self, attribute: Attribute) -> bytes:
-        """Those of a constant's elements, if it has any. A splat may give only one element."""
+        """Returns the bytes of a constant's elements. A splat may give only one element."""
         if isinstance(attribute, DenseIntOrFPElementsAttr):
             return attribute.data.data
         if resource := _RESOURCE.match(str(attribute)):
@@ -158,7 +161,7 @@ def _names_in(op: Operation) -> Iterator[str | None]:
 
 
 def _uses_of(address: SSAValue) -> set[_Use]:
-    """An address with no use stands in another global's value."""
+    """Returns how an address is used. One with no use stands in another global's value."""
     pending, found = [address], set() if address.uses else {_Use.PASSED_ON}
     for each in pending:
         for use in each.uses:

@@ -36,7 +36,7 @@ def _is_of_class(machine: Machine, op: Operation, operands: list[Value]) -> Sequ
 
 
 def on_gpu(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    """No compiler fuses these: that is what they are for."""
+    """Evaluates an NVVM op with explicit rounding or flushing, which no compiler fuses."""
     operation = expect(GpuOperation, gpu_operation(intrinsic_name(op)))
     types = [scalar_type(each) for each in (*op.operand_types, *op.result_types)]
     if len(operands) != OPERAND_COUNTS.get(operation.function, 1) or len(op.results) != 1:

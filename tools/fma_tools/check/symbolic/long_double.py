@@ -28,7 +28,7 @@ _BIAS, _LARGEST_EXPONENT = 16383, 900
 
 
 def has_long_double(op: Operation) -> bool:
-    """Whether it is a constant, a conversion or plain arithmetic in a wide format."""
+    """Whether the op is a constant, a conversion or plain arithmetic in a wide format."""
     if not any(each.type.name in WIDE_FORMATS for each in (*op.operands, *op.results)):
         return False
     if not op.operands:
@@ -58,7 +58,7 @@ def run_long_double(machine: Machine, op: Operation, operands: list[Value]) -> S
 
 
 def _number(op: Operation) -> Fraction:
-    """Only a finite one, well within the range of a double."""
+    """Returns a constant's value, which must be finite and well within the range of a double."""
     value = op.get_attr_or_prop("value")
     if isinstance(value, FloatAttr) and abs(value.value.data) <= _DOUBLE.largest:
         return Fraction(value.value.data)
@@ -76,7 +76,7 @@ def _number(op: Operation) -> Fraction:
 
 
 def _constant(graph: Graph, number: Fraction, type_: Format) -> Node:
-    """It is built as an exact sum of doubles, which are all that a constant node can hold."""
+    """Builds a wide constant as an exact sum of doubles, since a constant node holds no more."""
     parts = [float(number)]
     while number := number - Fraction(parts[-1]):
         parts.append(float(number))

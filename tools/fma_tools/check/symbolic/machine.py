@@ -40,7 +40,7 @@ Observed: TypeAlias = dict[Hashable, tuple[str, Node | Lanes]]
 """Values that leave the function. Each has a key that is the same on both sides, and a name."""
 
 OPS_REMEMBERED = 1 << 13
-"""For so many, a handler keeps what it has read from their attributes and types."""
+"""The number of ops for which a handler caches what it read from attributes and types."""
 _STEPS_OF_AN_EVENT = 8
 _DYNAMIC = -(1 << 63)
 
@@ -49,12 +49,12 @@ class Limits(NamedTuple):
     """How far one run may go."""
 
     iterations: int
-    """Of a loop whose end depends on an input."""
+    """The most iterations of a loop whose end depends on an input."""
     counted_iterations: int
-    """Of one whose end does not."""
+    """The most iterations of a loop whose length is known."""
     call_depth: int
     steps: int
-    """For each side."""
+    """The most steps that each side may take."""
 
 
 class Frame(NamedTuple):
@@ -75,7 +75,7 @@ class Unevaluated:
     hides: bool = False
     """Whether the function goes on with a result that the op made of its operands."""
     yielded: Observed = field(default_factory=dict)
-    """What its regions give back."""
+    """The values that the op's regions yield."""
 
 
 @dataclass(eq=False)
@@ -93,13 +93,13 @@ class Machine:
     cuts: set[Hashable] = field(default_factory=set)
     """For each loop that was cut short, how far it was from its end."""
     paths_cut: list[Path] = field(default_factory=list)
-    """Those on which a loop whose end depends on a float was cut short."""
+    """The paths on which a loop whose end depends on a float was cut short."""
     arrays: dict[int, tuple[Index, Array]] = field(default_factory=dict)
     """The constants whose elements differ, with their shapes."""
     notable_lanes: set[tuple[Index, Index]] = field(default_factory=set)
     """Shapes, each with a position at which something was inserted."""
     point: Index = ()
-    """Where the nest of loops of a linalg op is."""
+    """The current indices in the loop nest of a linalg op."""
     longest_loop: int = 0
     calls: list[Frame] = field(default_factory=list)
     unfollowed: set[Operation] = field(default_factory=set)
@@ -125,7 +125,7 @@ class Machine:
         return self.program.value_names.get(value, "?")
 
     def numbered(self, key: Hashable) -> Hashable:
-        """The key, with how often it has come up."""
+        """Returns the key with a count of how often it has come up, which makes it unique."""
         self._counts[key] += 1
         return key, self._counts[key]
 
@@ -133,7 +133,7 @@ class Machine:
         return expect(int, self.world.require_number(element(value, ())))
 
     def static_list(self, op: Operation, name: str, dynamic: Iterable[Value] = ()) -> Index:
-        """An attribute's numbers, with an operand for each that it leaves open."""
+        """Returns an attribute's numbers, and takes each dynamic one from `dynamic`."""
         numbers, rest = (
             expect(DenseArrayBase, attribute_of(op, name)).get_values(),
             iter(dynamic),
@@ -144,13 +144,13 @@ class Machine:
         return [self.value(operand) for operand in op.operands]
 
     def value(self, value: SSAValue) -> Value:
-        if (known := self.values.get(value)) is None:  # It is from around the function.
+        if (known := self.values.get(value)) is None:  # It is defined outside the function.
             name = self.name_of(value)
             known = self.values[value] = self.world.unknown(("outside", name), name, value.type)
         return known
 
     def run_block(self, block: Block, arguments: Sequence[Value]) -> Operation | None:
-        """Returns its terminator, which is left to the caller."""
+        """Runs a block up to its terminator, and returns that for the caller to run."""
         if block not in self._blocks:
             self._blocks[block] = [
                 (op, self.handler_for(op), list(op.operands)) for op in ops_in(block)
@@ -179,7 +179,10 @@ class Machine:
     def leave_unevaluated(
         self, op: Operation, operands: Sequence[Value], *, may_write: bool = True
     ) -> Sequence[Value]:
-        """It is taken to read and write only the buffers that its operands lead to."""
+        """Records an op that cannot be evaluated, and returns new inputs as its results.
+
+        The op is taken to read and write only the buffers that its operands lead to.
+        """
         given = self.memory.reachable_from(operands)
         # A view that was not evaluated has no cells of its own, but shows those of its base.
         buffers = list(dict.fromkeys([*given, *map(self.trails.base_of, given)]))
@@ -227,7 +230,7 @@ class Machine:
         return results
 
     def note_effect(self, op: Operation, operands: Sequence[Value]) -> None:
-        """The other side must run the op too, with the same numbers and addresses."""
+        """Records an op that the other side must run too, with the same numbers and addresses."""
         observed: Observed = {}
         for position, (operand, value) in enumerate(zip(op.operands, operands, strict=False)):
             observed |= self.observe(position, self.name_of(operand), value)
@@ -235,7 +238,7 @@ class Machine:
         self.events[self.numbered(settings(op))] = Unevaluated(op, happens, observed, False)
 
     def _run_once(self, region: Region, entry: Block, owner: Hashable, number: int) -> Observed:
-        """On unknown arguments. Returns what it yields."""
+        """Runs a region once on unknown arguments, and returns what it yields."""
         key, trails = (owner, number), self.trails
         arguments = [
             self.world.unknown((key, a.index), self.name_of(a), a.type) for a in entry.args
@@ -253,14 +256,14 @@ class Machine:
         return observed | self.observe_buffers(buffers)
 
     def end_names(self, region: Region) -> list[str]:
-        """Those of the values that the region gives back."""
+        """Returns the names of the values that the region yields."""
         ends = (block.last_op for block in region.blocks if block.last_op)
         given = [end.operands for end in ends if not end.successors and end.operands]
         returned = [each for each in given if len(each) == len(given[-1])]
         return [self.name_of(value) for value in returned[-1]] if given else []
 
     def observe(self, key: Hashable, name: str, value: Value) -> Observed:
-        """Its numbers. That of a pointer is its address."""
+        """Returns the numbers in a value, for comparison. A pointer's number is its address."""
         if isinstance(value, Node) and isinstance(value.type, Format) and value.type.is_wide:
             value = self.graph.node("truncf", FORMATS["f64"], [value])
         if isinstance(value, Node | Lanes):

@@ -37,7 +37,7 @@ class Memory:
         self._owned: set[Buffer] = set()
 
     def copy(self) -> "Memory":
-        """Each buffer is copied only when one of the two writes to it."""
+        """Returns a copy that shares each buffer until one of the two writes to it."""
         spend_steps(len(self._buffers) * CELL_COST / 8)
         self._owned.clear()
         return Memory(self._first, self._buffers)
@@ -58,7 +58,7 @@ class Memory:
         return iter(self._buffers)
 
     def note_cut(self, iterations: int) -> None:
-        """A loop was cut short, so the arrays that it may have been filling are not whole."""
+        """Marks as half written the arrays that a loop may have been filling when it was cut."""
         spend_steps(len(self._buffers) * CELL_COST)
         filled = (
             buffer for buffer, cells in self._buffers.items() if len(cells.values) >= iterations
@@ -66,13 +66,13 @@ class Memory:
         self._first.half_written.update(filled)
 
     def release(self, buffers: Iterable[Buffer]) -> None:
-        """Their function has returned, and each later join would go through them."""
+        """Drops the buffers of a function that has returned, to keep later joins cheap."""
         for buffer in buffers:
             self._buffers.pop(buffer, None)
             self._owned.discard(buffer)
 
     def reachable_from(self, values: Iterable[Value]) -> list[Buffer]:
-        """The buffers that they point to, and those that pointers in these lead to."""
+        """Returns the buffers that the values point to, directly or through other pointers."""
 
         def pointees(buffer: Buffer) -> list[Buffer]:
             spend_steps(1 + len(self.written(buffer)) * CELL_COST)
@@ -81,7 +81,7 @@ class Memory:
         return sorted(reachable(_buffers_in(values), pointees), key=lambda each: each.number)
 
     def forget(self, buffer: Buffer, origin: Hashable, *, is_guess: bool) -> None:
-        """The op `origin` may have written to it unseen, which makes it a new input."""
+        """Makes a buffer's contents new inputs, since the op `origin` may have written to it."""
         spend_steps()
         if not self._first.is_constant(buffer):
             rest = self._first.unknown(buffer, origin, is_guess=is_guess)
@@ -92,13 +92,16 @@ class Memory:
         self._writable(buffer).fill(span, Cells(self._world, repeated(self._world, byte)))
 
     def copy_bytes(self, buffer: Buffer, span: range, source: Buffer, start: int) -> bool:
-        """Returns whether they all are values that the function has stored."""
+        """Copies bytes, and returns whether the function itself had stored all of them."""
         part = self._cells(source).part(range(start, start + len(span)), span.start)
         self._writable(buffer).fill(span, part)
         return sum(byte_size(type_of(each)) for each in part.values.values()) >= len(span)
 
     def store(self, address: Value, value: Value) -> None:
-        """Raises `Unsupported`, when it is done, if a float chooses among very many places."""
+        """Stores a value at an address.
+
+        If a float chooses among very many places, it stores and then raises `Unsupported`.
+        """
         if isinstance(value, Node) and isinstance(value.type, Format) and value.type.is_wide:
             raise Unsupported
         if isinstance(address, Choice):
@@ -135,7 +138,7 @@ class Memory:
         self._buffers = first.merged(address.condition, second)._buffers
 
     def load(self, address: Value, type_: Scalar | None) -> Value:
-        """With no type, it gives a pointer or whatever else is no number."""
+        """Loads a value. With no type, it loads a pointer or whatever else is no number."""
         if isinstance(address, Choice):
             return for_each_choice(self._graph, address, lambda each: self.load(each, type_))
         pointer = expect(Pointer, address)
@@ -148,7 +151,7 @@ class Memory:
         return self._graph.node("cmpi", 1, (pointer.offset, self._graph.constant(offset)), 0)
 
     def _places(self, pointer: Pointer, type_: Scalar | None) -> range:
-        """All offsets that the pointer may have, if the buffer is known to be small."""
+        """Returns all offsets that the pointer may have, if the buffer is known to be small."""
         start, stride = _start_and_stride(pointer.offset)
         size = self._world.size_of(type_)
         stride = max(stride, size)
@@ -182,7 +185,7 @@ class Memory:
         return value
 
     def value_like(self, buffer: Buffer, offset: int, other: Value) -> Value:
-        """What this memory has where another has `other`."""
+        """Returns what this memory holds at a place where another memory holds `other`."""
         cells, type_ = self._cells(buffer), type_of(other)
         own = cells.values.get(offset)
         if own is not None and type_of(own) == type_:
@@ -197,7 +200,7 @@ class Memory:
             return own or other
 
     def merged(self, condition: Node, other: "Memory") -> "Memory":
-        """This memory where the condition holds, and the other elsewhere."""
+        """Returns a memory that is this one where the condition holds, and `other` elsewhere."""
         result = Memory(self._first, other._buffers | self._buffers)
         spend_steps(len(result._buffers) * CELL_COST)
         for buffer in list(result._buffers):
@@ -228,7 +231,7 @@ def _buffers_in(values: Iterable[Value]) -> Iterator[Buffer]:
 
 
 def _start_and_stride(offset: Node, depth: int = 16) -> tuple[int, int]:
-    """The offset is the first number plus some multiple of the second."""
+    """Returns `(start, stride)` such that the offset is `start` plus a multiple of `stride`."""
     if offset.integer is not None:
         return offset.integer, 0
     if not depth or offset.kind not in ("addi", "muli"):

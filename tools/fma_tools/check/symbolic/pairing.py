@@ -26,7 +26,7 @@ from fma_tools.check.symbolic.world import Restart, Sizes, World
 
 _MAX_LANES = 2048
 _ALWAYS_RUN = 8
-"""Of more lanes or cells than these, only one of each form is run."""
+"""Up to this many lanes or cells are all run. Beyond that, only one of each form is."""
 _MAX_FORM = 400
 _SHORT_LOOP, _LATE_RESTART = 2, 4000
 # An element is worked out through every op on its way, each a few calls deep.
@@ -35,7 +35,7 @@ _Shaped = tuple[str, Lanes, Lanes, tuple[Node, Node]]
 
 
 class NotComparable(Exception):
-    """Its text says why."""
+    """The two sides cannot be compared, and the message says why."""
 
 
 @dataclass
@@ -131,7 +131,7 @@ class _Pairer:
         return result
 
     def _run(self, machine: Machine, function: Operation) -> tuple[Node, Observed]:
-        """Whether it returns, and what."""
+        """Runs one side, and gives the condition under which it returns, with its results."""
         region = function.regions[0]
         arguments = [
             self._world.unknown(each.index, machine.name_of(each), each.type)
@@ -207,7 +207,7 @@ class _Pairer:
         leaves: bool = False,
         stage: tuple[Stage, str] | None = None,
     ) -> None:
-        """`leaves` says that they are returned or stored, and `stage` which op gets them."""
+        """Pairs values. `leaves` marks results and stores, and `stage` is the op that gets them."""
         if old.keys() != new.keys():
             raise NotComparable(f"{what} have another form on each side")
         for key, (name, first) in old.items():
@@ -230,7 +230,7 @@ class _Pairer:
         *,
         is_result: bool = False,
     ) -> None:
-        """A float's bits change with its rounding. That is a jump only in a result of their own."""
+        """Adds an output. A float's bits count as an integer only where they are a result."""
         if old.type != new.type:
             raise NotComparable(f"{name} has another type on each side")
         parts = [floats_in(self._graph, each) if old.reads_floats else [] for each in (old, new)]
@@ -265,7 +265,7 @@ class _Pairer:
         notable: list[tuple[Index, Index]],
         share: int,
     ) -> bool:
-        """Returns whether a lane differs. It takes one of `share` parts of the steps, at most."""
+        """Adds lanes within `1 / share` of the steps, and returns whether any lane differs."""
         total, budget = math.prod(old.shape), left()
         if old.is_uniform and new.is_uniform and total:
             corner = (0,) * len(old.shape)
@@ -294,7 +294,7 @@ class _Pairer:
         return any(first is not second for first, second in done.values())
 
     def _differing_elements(self) -> Iterator[tuple[Index, Index]]:
-        """Where constants of the two sides differ, other than by the sign of the whole."""
+        """Yields the places where the sides' constants differ, other than by the overall sign."""
         old, new = (list(side.arrays.values()) for side in self._sides)
         known = {(sign * array).tobytes() for _, array in old for sign in (1, -1)}
         for shape, array in new:
@@ -324,7 +324,7 @@ class _Pairer:
 
 
 def _order_of_calls(machine: Machine) -> list[Hashable]:
-    """Of those that always run, and are made for their effects alone."""
+    """Returns, in order, the calls that always run and are made for their effects alone."""
     return [
         key
         for key, event in machine.events.items()
@@ -333,7 +333,7 @@ def _order_of_calls(machine: Machine) -> list[Hashable]:
 
 
 def _form(old: Node, new: Node) -> Hashable:
-    """The same for two lanes that differ only in which inputs they read."""
+    """Returns a key that is equal for two lanes that differ only in which inputs they read."""
     numbers: dict[Node, int] = {}
     form: list[Hashable] = []
     pending = [new, old]

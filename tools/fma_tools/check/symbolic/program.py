@@ -20,7 +20,7 @@ from fma_tools.check.symbolic.values import byte_size
 
 
 def settings(op: Operation) -> Hashable:
-    """All that says what the op does. Flags only say what a rewrite may do."""
+    """Returns the op's name and attributes, without the flags, which only permit rewrites."""
     ignored = (PRECISE, HAD_FLAGS, "op_name__", *meaning_of(op).floats.marks)
     items = (op.attributes | op.properties).items()
     return op_name(op), frozenset(item for item in items if item[0] not in ignored)
@@ -31,7 +31,7 @@ def is_used(op: Operation) -> bool:
 
 
 def described(op: Operation) -> str:
-    """A call is known by its callee."""
+    """Returns the name that the report gives an op, which for a call is its callee."""
     return symbol_name(op, "callee") or op_name(op)
 
 
@@ -42,10 +42,10 @@ class Program:
     module: Operation
     value_names: Mapping[SSAValue, str]
     definitions: Mapping[str, str]
-    """By name, the text of resources, named types and whatever else has no op."""
+    """The text of resources, named types and whatever else has no op, by name."""
     global_value: Callable[[str], GlobalValue]
     fusion: FusionPolicy | None = None
-    """Set if it is to run as a compiler may fuse it, and not as it is written."""
+    """The policy by which the program is fused as it runs. With None, it runs as written."""
     _arrays: dict[int, tuple[Attribute, Array | None]] = field(default_factory=dict)
 
     @cached_property
@@ -57,11 +57,11 @@ class Program:
         return Globals(self.module, self.definitions, self.global_value)
 
     def callee(self, call: Operation) -> Operation | None:
-        """The function that it calls by name, if the module has its body."""
+        """Returns the function that the op calls by name, if the module has its body."""
         return self.globals.function(symbol_name(call, "callee"), call)
 
     def array(self, attribute: Attribute | None, type_: Scalar) -> Array | None:
-        """A constant's elements. A splat may give only one."""
+        """Returns a constant's elements. A splat may give only one."""
         if attribute is None:
             return None
         if id(attribute) not in self._arrays:

@@ -114,7 +114,7 @@ def insert(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[V
 def slice_of(
     machine: Machine, op: Operation, dynamic: Iterator[Value], rank: int
 ) -> tuple[Index, Index, Index, list[int]]:
-    """Its offsets, sizes and strides, and the axes that are left when it has only `rank`."""
+    """Returns a slice's offsets, sizes and strides, and the axes that remain at rank `rank`."""
     offsets, sizes, strides = (
         machine.static_list(op, f"static_{name}", dynamic)
         for name in ("offsets", "sizes", "strides")
@@ -160,7 +160,7 @@ def dimension(machine: Machine, op: Operation, operands: list[Value]) -> Sequenc
 
 
 def combiner(op: Operation) -> str:
-    """The function by which a vector op reduces."""
+    """Returns the name of the function by which a vector op reduces."""
     kind = op.get_attr_or_prop("kind")
     name = str(kind).rstrip(">").split("<")[-1] if kind else computation_of(op).function
     is_float = not isinstance(scalar_type(op.result_types[0]), int)
@@ -170,7 +170,7 @@ def combiner(op: Operation) -> str:
 
 
 def reduce_vector(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    """In order, from the start value if there is one."""
+    """Reduces a vector's lanes in order, from the start value if there is one."""
     source = expect(Lanes, max(operands[:2], key=lambda each: isinstance(each, Lanes)))
     starts = [each for each in operands if each is not source]
     has_axes = op.get_attr_or_prop("reduction_dims") is not None

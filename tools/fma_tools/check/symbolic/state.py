@@ -88,7 +88,7 @@ def _shared_length(paths: Sequence[Path]) -> int:
 
 
 def _without_complements(paths: Sequence[Path]) -> list[Path]:
-    """Both outcomes of one last condition come to the path before it."""
+    """Replaces two paths that differ only in their last outcome with their common start."""
     left: dict[Path, None] = {}
     for path in paths:
         while path and (other := (*path[:-1], (path[-1][0], not path[-1][1]))) in left:

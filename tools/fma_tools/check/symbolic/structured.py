@@ -64,7 +64,7 @@ def reduce(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[V
 
 
 def named_elementwise(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    """By its name, since xDSL makes up the body of one in custom syntax."""
+    """Evaluates an op such as `linalg.add` by its name, since xDSL may make up its body."""
     function, types = ELEMENTWISE[computation_of(op).function], set(map(_element_type, op.operands))
     if len(types) != 1 or not isinstance(type_ := types.pop(), Format):
         raise Unsupported
@@ -113,7 +113,7 @@ def loop_index(machine: Machine, op: Operation, operands: list[Value]) -> Sequen
 
 
 def rearrange(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    """A fill, a copy, a transpose or a broadcast."""
+    """Evaluates a fill, a copy, a transpose or a broadcast."""
     source, target = operands
     if _element_type(op.operands[0]) != _element_type(op.operands[1]):
         raise Unsupported
@@ -130,7 +130,7 @@ def rearrange(machine: Machine, op: Operation, operands: list[Value]) -> Sequenc
 
 
 def contraction(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    """It is taken to round each product, and to add them in order."""
+    """Evaluates a contraction, which is taken to round each product and to add them in order."""
     types = {_element_type(each) for each in op.operands}
     function = computation_of(op).function
     if len(operands) != 3 or len(types) != 1 or not isinstance(type_ := types.pop(), Format):
@@ -176,7 +176,7 @@ def _run_nest(
     output_count: int,
     body: Body,
 ) -> Sequence[Value]:
-    """On buffers it runs now. On tensors, each element of a result runs when it is asked for."""
+    """Runs a loop nest: at once on buffers, and on tensors for each element that is asked for."""
     if len(maps) != len(operands) or not all(map(_element_type, op.operands)):
         raise Unsupported
     nest = _Nest(machine, op, operands, maps, len(operands) - output_count, body)
@@ -194,7 +194,7 @@ class _Nest:
     op: Operation
     operands: list[Value]
     maps: Sequence[AffineMap]
-    """For each operand, from a point of the nest to the element that is read there."""
+    """For each operand, the map from a point of the nest to the element that is read there."""
     first_output: int
     body: Body
 
@@ -224,7 +224,7 @@ class _Nest:
         return Lanes(output.shape, at) if isinstance(output, Lanes) else at(())
 
     def _reduced(self, fixed: Mapping[int | None, int]) -> Sequence[Value]:
-        """The outputs after all the points that lie at `fixed`, or nothing if there is none."""
+        """Returns the outputs after all points that lie at `fixed`, or nothing if none does."""
         totals: Sequence[Value] = []
         for point in self._points(fixed):
             totals = totals or self._read(range(self.first_output, len(self.operands)), point)

@@ -63,7 +63,7 @@ def static_slice(machine: Machine, op: Operation, operands: list[Value]) -> Sequ
 
 
 def _starts(machine: Machine, given: Sequence[Value], whole: Index, part: Index) -> Index:
-    """They are clamped, so that the part lies inside the whole."""
+    """Returns the start indices of a slice, clamped so that the part lies inside the whole."""
     triples = zip(map(machine.number, given), whole, part, strict=True)
     return tuple(min(max(start, 0), size - length) for start, size, length in triples)
 
@@ -123,7 +123,7 @@ def pad(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Valu
 
 
 def _first_points(machine: Machine, extents: Index) -> list[Index]:
-    """The points of a reduction that are run. The data is taken to repeat after them.
+    """Returns the points of a reduction that are run. The data is taken to repeat after them.
 
     Each axis is cut at a divisor of its length if it can be, so that a mean stays a mean.
     """
@@ -138,7 +138,7 @@ def _first_points(machine: Machine, extents: Index) -> list[Index]:
 
 
 def _repeated(machine: Machine, total: Node, times: float) -> Node:
-    """A sum over the first points, as one over all."""
+    """Scales a sum over the first points, so that it stands for the sum over all points."""
     graph = machine.graph
     function = "mulf" if total.is_float else "muli"
     return (
@@ -149,7 +149,7 @@ def _repeated(machine: Machine, total: Node, times: float) -> Node:
 
 
 def _index(rank: int, *parts: tuple[Sequence[int], Index]) -> Index:
-    """From some axes, each with its position."""
+    """Builds a whole index from groups of axes, each with its positions."""
     at = {axis: i for axes, index in parts for axis, i in zip(axes, index, strict=True)}
     return tuple(at[axis] for axis in range(rank))
 
@@ -189,7 +189,7 @@ def fold(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Val
 
 
 def dot_general(machine: Machine, op: Operation, operands: list[Value]) -> Sequence[Value]:
-    """It rounds alike with and without `jit`, so no fusion is tried in it."""
+    """Evaluates a matrix product with no fusion, since it rounds alike with and without `jit`."""
     type_, graph = expect(Format, scalar_type(op.result_types[0])), machine.graph
     sides = [expect(Lanes, each) for each in operands]
     text = str(op.get_attr_or_prop("dot_dimension_numbers"))

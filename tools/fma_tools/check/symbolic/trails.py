@@ -26,7 +26,7 @@ class Taken:
 
 @dataclass(frozen=True)
 class Given:
-    """All that it hands on: what it was handed, and what its regions yield."""
+    """All that an unevaluated op hands on: what it was handed, and what its regions yield."""
 
     event: Hashable
 
@@ -45,7 +45,7 @@ class Trails:
         self._bases: dict[Buffer, Buffer] = {}
 
     def base_of(self, buffer: Buffer) -> Buffer:
-        """The buffer that this one may be a view of, or else itself."""
+        """Returns the buffer that `buffer` may be a view of, or else `buffer` itself."""
         return self._bases.get(buffer, buffer)
 
     def link(self, source: Stage, target: Stage) -> None:
@@ -57,7 +57,7 @@ class Trails:
             self._sources[stage] += filter(None, known)
 
     def write(self, stage: Stage, buffers: Iterable[Buffer]) -> None:
-        """The op has read them first, so the trail of an earlier writer goes on through it."""
+        """Notes a write. The op has read the buffers first, so earlier trails go on through it."""
         self._writers.update(dict.fromkeys(map(self.base_of, buffers), stage))
 
     def make(self, stage: Stage, buffer: Buffer, view_of: Buffer | None = None) -> None:
@@ -66,13 +66,13 @@ class Trails:
             self._bases[buffer] = self.base_of(view_of)
 
     def leave(self, stage: Stage) -> None:
-        """From this stage, made-up numbers go into arithmetic or into the program's results."""
+        """Notes that made-up numbers go from this stage into arithmetic or into the results."""
         self._exits.append(stage)
 
     def unchecked(
         self, writers_read: Iterable[Hashable], read: Iterable[Buffer]
     ) -> Container[Stage]:
-        """The stages at which a change would be lost, given what the evaluated loads have read."""
+        """Returns the stages at which a change would be lost, given what the loads have read."""
         starts = [*self._exits, *map(Given, writers_read)]
         for each in read:
             written = self._writers.get(self._bases[each]) if each in self._bases else None

@@ -57,18 +57,21 @@ class Buffer:
     number: int
     is_local: bool = False
     is_guess: bool = False
-    """Whether its first contents are not the caller's to choose, but are not known either."""
+    """Whether the initial contents are unknown, and yet not the caller's to choose."""
     size: int | None = None
-    """In bytes."""
+    """The size in bytes, if it is known."""
 
 
 @dataclass(frozen=True)
 class Pointer:
-    """It also stands for a value of a type that is not known, which is then only passed around."""
+    """An address in a buffer.
+
+    It also stands for a value of unknown type, which is only passed on.
+    """
 
     buffer: Buffer
     offset: Node
-    """In bytes."""
+    """The offset into the buffer, in bytes."""
     shape: Index = ()
     strides: Index = ()
 
@@ -101,7 +104,7 @@ def expect(kind: type[_Expected], value: object) -> _Expected:
 
 @cache
 def scalar_type(type_: Attribute) -> Scalar | None:
-    """That of each lane, for a vector or a tensor."""
+    """Returns the type of a scalar or of each lane, or None if it cannot be evaluated."""
     element = element_type(type_)
     if isinstance(element, IntegerType):
         return element.bitwidth if 0 < element.bitwidth <= 64 else None
@@ -115,7 +118,7 @@ def has_lanes(type_: Attribute) -> bool:
 
 
 def shape_of(type_: Attribute, dynamic: int) -> Index:
-    """`dynamic` is taken for each size that the type leaves open."""
+    """Returns a type's shape, with `dynamic` for each size that the type leaves open."""
     shape = type_.get_shape() if isinstance(type_, ShapedType) else ()
     return tuple(dynamic if size < 0 else size for size in shape)
 
@@ -137,7 +140,7 @@ def index_at(position: int, shape: Index) -> Index:
 
 
 def element(value: Value, index: Index) -> Node:
-    """A scalar, or a tensor without axes, counts as each of its own elements."""
+    """Returns the element at an index. A scalar, or a tensor without axes, is every element."""
     return (
         value.at(index if value.shape else ()) if isinstance(value, Lanes) else expect(Node, value)
     )
@@ -165,7 +168,7 @@ def selected(graph: Graph, condition: Node, first: Value, second: Value) -> Valu
 
 
 def alternatives(value: Value) -> Iterator[Value]:
-    """Each value that a choice may come to."""
+    """Yields each value that a choice may come to."""
     pending, seen = [value], set()
     while pending:
         if (each := pending.pop()) not in seen:
@@ -177,7 +180,7 @@ def alternatives(value: Value) -> Iterator[Value]:
 
 
 def for_each_choice(graph: Graph, value: Value, change: Callable[[Value], Value]) -> Value:
-    """Choices share their alternatives, so each is changed only once."""
+    """Applies `change` to each alternative of a value, and only once to one that is shared."""
     if not isinstance(value, Choice):
         return change(value)
     known: dict[Value, Value] = {}

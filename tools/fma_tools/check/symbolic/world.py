@@ -46,24 +46,26 @@ class Sizes:
     """Values for the integer inputs that bound a loop or index memory."""
 
     size: int
-    """They get this or a little more, so that a loop from one to a later one runs."""
+    """The inputs get this value or a little more, so that a loop from one to the next runs."""
     adjust: Callable[[str, int], int] = lambda name, number: number
-    """Gives the user's say about an input of this name."""
+    """A function that applies the user's range or value to the input of this name."""
     is_crowded: bool = False
-    """Whether addresses are all alike, though the contents are apart. That reaches the fallback
-    of a vectorised loop."""
+    """Whether all buffers get the same address, though their contents stay apart.
+
+    That reaches the fallback of a vectorised loop.
+    """
     growth: int = 1
-    """From one element of an integer array to the next, as in the row starts of a sparse matrix."""
+    """The step between the elements of an integer array, as in a sparse matrix's row starts."""
     is_uneven: bool = False
     """Whether each axis of an array is longer than the one before."""
     fixed: dict[Hashable, int] = field(default_factory=dict)
-    """By family, which is an argument, a buffer or an op's result: how much more it gets."""
+    """What is added to `size` for each family: an argument, a buffer or an op's result."""
     floats: dict[Hashable, dict[int, Format]] = field(default_factory=dict)
-    """For each integer input that only carries floats, those, by their lowest bit."""
+    """For each integer input that only carries floats, their formats by their lowest bit."""
     keys: dict[Hashable, int] = field(default_factory=dict)
-    """A number for each buffer that holds in every run, however many pointers lead there."""
+    """A number for each buffer, which is the same in every run and for every pointer to it."""
     are_given: bool = False
-    """Whether the run is at the user's inputs, who then sees each stored number."""
+    """Whether the user gave the inputs, and is therefore shown each stored number."""
     matters: bool = False
     is_too_large: bool = False
     """Whether an index has gone past the end of a constant."""
@@ -75,7 +77,7 @@ class World:
     def __init__(self, sizes: Sizes, layout: DataLayout) -> None:
         self.graph, self.sizes, self.layout = Graph(), sizes, layout
         self.arguments: dict[str, None] = {}
-        """The names of the scalar ones."""
+        """The names of the scalar arguments."""
         self.inputs_in_memory: dict[Hashable, Callable[[int, Scalar | None], Value]] = {}
         self.has_new_floats = False
         self._numbered: list[Buffer] = []
@@ -103,7 +105,7 @@ class World:
         *,
         is_guess: bool = False,
     ) -> Node:
-        """`index` is what the user is shown of an element's position, and `at` tells it apart."""
+        """Returns an input's node. `index` is the position shown, and `at` tells elements apart."""
         if floats := self.sizes.floats.get((family, at, type_)):
             parts = []
             for low, part in _parts(expect(int, type_), floats):
@@ -132,7 +134,10 @@ class World:
         return node
 
     def require_number(self, node: Node) -> int | None:
-        """None if it depends on a float. If on integer inputs, they get values, and it restarts."""
+        """Returns the node's integer value, or None if that depends on a float.
+
+        If it depends on integer inputs, they are given values, and `Restart` is raised.
+        """
         if node.integer is not None or node.reads_floats:
             return node.integer
         spend_steps(len(nodes := cone([node])) / 8)
@@ -174,14 +179,14 @@ class World:
         return shaped(pointer, type_, self.shape(type_)) if type_ else pointer
 
     def size_of(self, type_: Scalar | None) -> int:
-        """In bytes. With no type, that of a pointer."""
+        """Returns the size of a type in bytes, or of a pointer if there is no type."""
         return byte_size(type_) if type_ else self.layout.pointer_size
 
     def null(self) -> Pointer:
         return self.pointer(_NULL, "null", is_guess=True)
 
     def address(self, value: Value) -> Node:
-        """Far from every other, so that a test for overlap finds none, unless it is crowded."""
+        """Returns a pointer's address. Buffers lie far apart, unless `is_crowded` is set."""
 
         def of(each: Value) -> Node:
             if not isinstance(each, Pointer):
@@ -208,7 +213,7 @@ class World:
         return Pointer(self._numbered[number - 1], self.graph.constant(offset))
 
     def as_type(self, value: Value, type_: Scalar | None) -> Value:
-        """The same bits. With no type, as a pointer."""
+        """Returns the same bits as another type, or as a pointer if there is no type."""
         if not isinstance(value, Node):
             if type_ is None:
                 return value
@@ -231,7 +236,7 @@ class World:
         return node
 
     def _note_float(self, carrier: Node, low: int, type_: Format) -> None:
-        """Compilers copy floats as integers. The next run then draws the input as a float."""
+        """Notes that an integer input carries a float, so that the next run draws it as one."""
         if self.inputs[carrier].is_element or carrier.type != type_.bits:
             key = (*expect(tuple, carrier.setting), carrier.type)
             self.has_new_floats |= key not in self.sizes.floats
@@ -255,7 +260,7 @@ class World:
 
 
 def _parts(width: int, floats: dict[int, Format]) -> Iterator[tuple[int, Scalar]]:
-    """The floats, and integers for the bits between them, each with its lowest bit."""
+    """Yields the floats, and integers for the bits between them, each with its lowest bit."""
     low = 0
     while low < width:
         part = floats.get(low) or min([width, *(at for at in floats if at > low)]) - low
@@ -264,7 +269,7 @@ def _parts(width: int, floats: dict[int, Format]) -> Iterator[tuple[int, Scalar]
 
 
 def shaped(pointer: Pointer, type_: Attribute, shape: Index) -> Pointer:
-    """Laid out in rows, if the type is a memref."""
+    """Returns the pointer with a shape and row-major strides, if the type is a memref."""
     if not isinstance(type_, MemRefType):
         return pointer
     lanes = row_major((1, *shape_of(type_.element_type, 1)))[0]
