@@ -78,6 +78,29 @@ def test_the_definition_of_a_macro_holds_the_files_that_see_it():
     assert "vfm" not in done.stdout and "a listed line defines a macro" in done.stderr
 
 
+MACRO = "#define shared(a, b) ((a) * (a) - (b))\n"
+NODEBUG = "__attribute__((nodebug{})) static double shared(double a, double b) "
+NODEBUG += "{{ return a * a - b; }}\n"
+USER = "double f(double a, double b) { return shared(a, b); }\n"
+
+
+@pytest.mark.parametrize(
+    ("header", "flags", "reason"),
+    [
+        (MACRO, "-isystem inc -include h.h", "defines a macro"),
+        (MACRO, "-include-pch h.pch", "defines a macro"),
+        (NODEBUG.format(""), "-include inc/h.h", "nodebug function"),
+        (NODEBUG.format(", always_inline"), "-isystem inc -include h.h", "nodebug function"),
+    ],
+)
+def test_a_line_whose_ops_cannot_be_told_holds_the_sources_that_include_it(header, flags, reason):
+    write({"inc/h.h": header, "user.c": USER, "other.c": header + USER, "k": "inc/h.h:1"})
+    llvm("clang", *X86, "-x", "c-header", "inc/h.h", "-o", "h.pch", text="")
+    done = cc(*X86, *flags.split(), "-S", "-o", "-", "user.c")
+    assert "vfm" not in done.stdout and reason in done.stderr
+    assert "vfm" in cc(*X86, "-S", "-o", "-", "other.c").stdout
+
+
 OUT_OF_REACH = ["-fembed-bitcode", "-flto -ffat-lto-objects", "-frounding-math", "-emit-llvm"]
 
 

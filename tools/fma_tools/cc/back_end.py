@@ -19,6 +19,7 @@ _CONSTRAINED = re.compile(r"@llvm\.experimental\.constrained\.(fmuladd|fadd|fsub
 _TRIPLE = re.compile(r'\ntarget triple = "([^"]*)"')
 _SETTING = re.compile(r'"target-(cpu|features)"="([^"]*)"')
 _ATOMIC = re.compile(r"\b(?:atomic|atomicrmw|cmpxchg|fence) ")
+_WITHOUT_LINES = re.compile(r"\ndefine (?![^\n]* !dbg )[^\n]*+(?:\n(?!\})[^\n]*+)*+")
 _KEEPS_EXCEPTION_MODEL = 21
 
 
@@ -36,6 +37,11 @@ def is_strict(ir: str) -> bool:
 def leaves_a_choice(ir: str) -> bool:
     """Whether a back end may fuse anything in it, once the optimiser has brought ops together."""
     return bool(_FMULADD.search(ir)) or "constrained.fmuladd" in ir or has_permission(ir)
+
+
+def has_choice_without_lines(ir: str) -> bool:
+    """Whether something may fuse in a function that has no source lines, as under `nodebug`."""
+    return any(map(leaves_a_choice, _WITHOUT_LINES.findall(ir)))
 
 
 def has_permission(ir: str) -> bool:

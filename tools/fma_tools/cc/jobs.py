@@ -138,10 +138,6 @@ class Job:
             return self
         return self.starting_with(*(f"-fdepfile-entry={path}" for path in paths))
 
-    def listing_headers(self, path: str) -> "Job":
-        """Clang is to write the name of each header that it reads, apart from the system's."""
-        return self if self.is_flang else self.starting_with("-header-include-file", path)
-
     def without_contraction(self) -> "Job":
         return self._changed((), "-ffp-contract=off")
 

@@ -127,9 +127,9 @@ class Stages(Translation):
 
     def _opt_out(self) -> Job | None:
         """Split kept sites before the optimiser folds them. If so, return the rest of the job."""
-        ir, has_listed_macro = self._survey()
-        if has_listed_macro:
-            raise Failure("a listed line defines a macro, which may be used anywhere")
+        ir, doubt = self._survey()
+        if doubt:
+            raise Failure(doubt)
         if self._is_listed and back_end.is_strict(ir):
             raise Failure("no pass can run with strict floating point, as under -frounding-math")
         may_keep_a_site = self._is_listed or self._settings.steering
@@ -138,23 +138,43 @@ class Stages(Translation):
         self._messages = ""  # Only a job that starts from the source gives the compiler's own code.
         return None
 
-    def _survey(self) -> tuple[str, bool]:
-        """Note whether the source is listed. Return its IR, and whether it sees a listed macro."""
-        headers, keep = self._workspace.write("headers", ""), self._settings.own_keep
-        ir = self._ir_of(self._job.listing_headers(headers), "unoptimised.ll", optimise=False)
+    def _survey(self) -> tuple[str, str]:
+        """Note whether the source is listed.
+
+        Return its IR, and the reason, if any, why a listed line's ops cannot be told from others.
+        """
+        keep = self._settings.own_keep
+        ir = self._ir_of(self._job, "unoptimised.ll", optimise=False)
         if not keep:
-            return ir, False
+            return ir, ""
         from fma_tools.ir.llvm_ir.debug_info import DebugInfo  # Most builds have no list.
         from fma_tools.keep.finding import SourceFinder
+        from fma_tools.keep.lists import Place
 
         debug_info = DebugInfo(ir)
         finder = SourceFinder((debug_info.directory, ""), self._job.prefix_maps)
         names = (debug_info.main_file, *debug_info.files(), *_SOURCE_NAME.findall(ir))
         files = {os.path.realpath(self._job.source), *map(finder.path, filter(None, names))}
-        read = files.union(map(os.path.realpath, self._workspace.read(headers).splitlines()))
-        has_listed_macro = not read.isdisjoint(keep.files_with_listed_macros())
-        self._is_listed = has_listed_macro or keep.mentions(files)
-        return ir, has_listed_macro
+        doubt = ""
+        if (with_macros := keep.files_with_listed_macros()) and self._reads(with_macros, files):
+            doubt = "a listed line defines a macro, which may be used anywhere"
+        elif self._job.value("-x") != "ir" and back_end.has_choice_without_lines(ir):
+            lines = debug_info.lines_with_code()
+            unseen = keep.unmatched(Place(finder.path(name), line) for name, line in lines)
+            if unseen and self._reads({site.path for e in unseen for site in e.sites}, files):
+                doubt = "a listed line may be in a nodebug function, whose ops have no lines"
+        self._is_listed = bool(doubt) or keep.mentions(files)
+        return ir, doubt
+
+    def _reads(self, paths: set[str], files_with_code: set[str]) -> bool:
+        """Whether the source is or includes one of `paths`. In doubt, the answer is yes."""
+        has_code = not paths.isdisjoint(files_with_code)
+        if has_code or self._job.is_flang or self._job.value("-x") == "ir":
+            return has_code
+        from fma_tools.cc.job_files import files_of
+
+        files = files_of(self._job, self._workspace)
+        return files is None or not paths.isdisjoint(map(os.path.realpath, files.read))
 
     def _compile_without_passes(self, reason: str) -> None:
         self._survey()
