@@ -9,7 +9,7 @@ __all__ = ["transform"]
 
 
 def __getattr__(name: str) -> object:
-    """Load late, since `fma-cc` imports this package and often needs no xDSL."""
+    """Import `transform` on first use, since `fma-cc` often needs no xDSL."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from fma_tools.pipeline import transforming

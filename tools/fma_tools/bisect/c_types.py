@@ -40,7 +40,7 @@ class Types:
 
     def __init__(self, root: Node) -> None:
         self._declared: dict[str, set[tuple[CType, int]]] = defaultdict(set)
-        """For each name: the kinds that it leads to, each through so many pointers."""
+        """This maps each name to its base types, each with its depth of pointers."""
         self._aliases: dict[str, CType] = {}
         for node in walk(root):
             if node.type in (*_DECLARATIONS, "type_definition"):
@@ -111,7 +111,10 @@ class Types:
         return is_product and all(self.kind(side) == CType.COMPLEX for side in sides(node))
 
     def adds_floats(self, sum_: Node) -> bool:
-        """A sum of unknown types counts too, unless it may be a pointer and an offset."""
+        """Whether a sum may add floats.
+
+        A sum of unknown types may, unless it could be a pointer and an offset.
+        """
         if self.kind(sum_) != CType.UNKNOWN:
             return self.kind(sum_) not in (CType.INTEGER, CType.POINTER)
         user = next(node for node in ancestors(sum_) if node.type != "parenthesized_expression")
@@ -121,7 +124,10 @@ class Types:
         return not is_address and CType.INTEGER not in map(self.kind, sides(sum_))
 
     def may_be_product(self, term: Node) -> bool:
-        """A quotient counts, since a compiler makes a product of `x / 2`."""
+        """Whether a term may be an unrounded product.
+
+        A quotient counts, since a compiler makes a product of `x / 2`.
+        """
         inner = bare(term)
         if inner.type == "binary_expression" and operator_of(inner) in ("+", "-"):
             return False
@@ -130,7 +136,7 @@ class Types:
         return not is_exact and self.kind(term) not in (CType.INTEGER, CType.POINTER)
 
     def only_accumulates(self, target: Node) -> bool:
-        """Whether it is a local variable that is only given numbers, added to, and read."""
+        """Whether `target` is a local variable that is only given numbers, added to, and read."""
         blocks = [node for node in ancestors(target) if node.type == "compound_statement"]
         if target.type != "identifier" or not blocks:
             return False

@@ -1,4 +1,4 @@
-"""The command line, and the verdict."""
+"""The command line of `fma-bisect`, and the printing of its result."""
 
 import argparse
 import math

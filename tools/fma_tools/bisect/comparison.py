@@ -1,4 +1,4 @@
-"""`--compare`: a run fails if it writes another file than a run with nothing fused does."""
+"""`--compare`: a run fails if its output file differs from that of a run with nothing fused."""
 
 import hashlib
 import os
@@ -67,7 +67,10 @@ class OutputComparison:
         folder: Path,
         timeout: float | None,
     ) -> tuple[Run, bytes | None]:
-        """The digest is None if the run did not write the file, which is never removed here."""
+        """Run the command, and return the run with the digest of the file that it wrote.
+
+        The digest is None if the run did not write the file, which is never removed here.
+        """
         before = self._stamp()
         done = run(command, kept, choice, folder, timeout)
         if self._stamp() in (before, None):

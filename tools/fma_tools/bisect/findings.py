@@ -28,5 +28,5 @@ def line_of(site: Place) -> str:
 
 
 def index_of(site: Place, line: str) -> int:
-    """Of the site's character. Columns count bytes."""
+    """Return the index in `line` of the site's character. A site's column counts bytes."""
     return len(encode(line)[: site.column - 1].decode(errors="replace"))

@@ -34,15 +34,15 @@ _REBUILD = (
 
 
 class NoVerdict(Exception):
-    """Its text says why no site can be blamed."""
+    """No site can be blamed. The exception's text says why."""
 
 
 class Cure(NamedTuple):
-    """The test passes with these sites unfused."""
+    """The result of a hunt: the test passes with these sites unfused."""
 
     sites: list[Place]
     files: list[str]
-    """If the hunt stopped early, the sites are all those of these files."""
+    """These are the guilty files, if the hunt stopped early. `sites` then has all their sites."""
     unsplit: Sequence[Place] = ()
     """The sites as the hunt found them, if one is a whole file. `sites` then has all its lines."""
 
@@ -68,7 +68,7 @@ class Hunt:
         self._warned: set[str] = set()
         self._choice: Choice = "first"
         self._first_runs: list[Run] = []
-        """With all sites fused, and with none."""
+        """These are the run with all sites fused and the run with none."""
 
     def verdict(self, *, to_the_end: bool) -> Cure:
         try:
@@ -104,7 +104,7 @@ class Hunt:
         return Cure(sorted(sites), cure.files, cure.sites)
 
     def _sites(self) -> list[Place]:
-        """All that may be fused, once it is clear that fusing them is what fails the test."""
+        """Return all the sites that may fuse, after checking that fusion fails the test."""
         fused = self._run((), _FIRST_RUNS[self._choice])
         if fused.status is None and not fused.sources:
             raise self._error("the command timed out before it compiled anything.")

@@ -21,11 +21,11 @@ UNPARSED = "the statement cannot be parsed without the preprocessor"
 
 
 class Unmendable(Exception):
-    """Its text says why a site cannot be mended."""
+    """A site cannot be mended. The exception's text says why."""
 
 
 class Edit(NamedTuple):
-    """The bytes from `start` to `end` give way to `text`."""
+    """A replacement of the bytes from `start` to `end` by `text`."""
 
     start: int
     end: int
@@ -39,11 +39,14 @@ class Mend(NamedTuple):
 
     edits: list[Edit]
     doubt: str = ""
-    """Why they may not be enough."""
+    """This says why the edits may not be enough, if they may not."""
 
 
 def wrapped(node: Node, before: bytes, after: bytes) -> list[Edit]:
-    """The ranks make an outer pair enclose an inner one that starts or ends at the same byte."""
+    """Return the edits that put text before and after a node.
+
+    The ranks make an outer pair enclose an inner one that starts or ends at the same byte.
+    """
     start, end = node.byte_range
     return [Edit(start, start, before, -end), Edit(end, end, after, -start)]
 
@@ -61,7 +64,7 @@ def applied(data: bytes, edits: Iterable[Edit]) -> bytes:
 
 
 def line_starts(data: bytes) -> list[int]:
-    """The offset of each line, and then that of the end."""
+    """Return the offset at which each line starts, and then the length of the file."""
     return [0, *(match.end() for match in re.finditer(rb"\n(?=.)", data, re.S)), len(data)]
 
 
@@ -70,13 +73,16 @@ def newline_of(data: bytes) -> bytes:
 
 
 def parsed(grammar: object, data: bytes) -> Node:
-    """The parser sees ASCII of the same length, so that offsets hold in any encoding."""
+    """Parse a file with a tree-sitter grammar, and return the root of its tree.
+
+    The parser sees ASCII of the same length, so that offsets hold in any encoding.
+    """
     data = data.removeprefix(codecs.BOM_UTF8).rjust(len(data))
     return Parser(Language(grammar)).parse(re.sub(rb"[\x80-\xff]", b"_", data) + b"\n").root_node
 
 
 def walk(root: Node, enters: Callable[[Node], bool] = lambda _: True) -> Iterator[Node]:
-    """The root and the nodes under it, less each subtree that `enters` refuses."""
+    """Yield the root and the nodes under it, but no subtree that `enters` refuses."""
     stack = [root]
     while stack:
         yield (node := stack.pop())

@@ -101,7 +101,11 @@ class CFile:
         return mending.applied(self._data, [*edits, Edit(at, at, definition)])
 
     def _after_opening(self) -> int:
-        """The first includes stay first, as a precompiled header needs. A guard stays outermost."""
+        """Return the offset at which to define `FMA_ROUNDED`.
+
+        The first includes stay first, as a precompiled header needs, and an include guard stays
+        outermost.
+        """
         nodes = self._root.named_children
         code = [node for node in nodes if node.type != "comment"]
         if len(code) == 1 and re.match(r"#\s*ifndef\s+(\w+)\s+#\s*define\s+\1\b", text_of(code[0])):
@@ -126,7 +130,10 @@ class CFile:
                     yield from [node] if self._runs(node) else []
 
     def _runs(self, statement: Node) -> bool:
-        """A case label, and in C the first value of a static variable, must stay constant."""
+        """Whether a statement is computed at run time, and so may be mended.
+
+        A case label, and in C the initialiser of a static variable, must stay constant.
+        """
         around = [statement, *ancestors(statement)]
         if around[1].type in ("case_statement", *_CONSTANT) and "expression" in statement.type:
             return statement.type == "expression_statement"
@@ -187,7 +194,10 @@ class CFile:
         return not has_effects and self._types.kind(target) not in (CType.ATOMIC, CType.OBJECT)
 
     def _check_whole(self, term: Node) -> None:
-        """Without the headers, some text only looks like a term."""
+        """Raise `Unmendable` if the term may be only a part of a cast or of a macro's sum.
+
+        Without the headers, the parser can take such text for a term.
+        """
         last = term
         while last.type in ("binary_expression", "unary_expression"):
             last = last.named_children[-1]
@@ -211,7 +221,11 @@ class CFile:
         return dict(bodies)
 
     def _macro_with_a_sum(self, nodes: list[Node], at: int | None) -> Node | None:
-        """Compilers put a site in a macro at the macro's name. A header's macro has capitals."""
+        """Return the name of the macro that may hold the site, if there is one.
+
+        Compilers put a site in a macro at the macro's name. A name that this file does not define
+        is taken for a header's macro if it is in capitals.
+        """
         for node in nodes:
             if node.type == "identifier" and at in (None, node.start_byte):
                 name = text_of(node)
@@ -231,7 +245,7 @@ class CFile:
 
 
 def _with_complex_as_one_word(data: bytes) -> bytes:
-    """The grammars do not know `double complex`, but take `double_complex` for a type's name."""
+    """Rewrite `double complex` as `double_complex`, which the grammars take for a type's name."""
     real, complex_ = rb"(?:long +double|double|float)", rb"(?:_Complex|complex)"
     either_order = rb"\b(?:%b +%b|%b +%b)\b" % (real, complex_, complex_, real)
     return re.sub(either_order, lambda match: match[0].replace(b" ", b"_"), data)

@@ -149,7 +149,7 @@ class FortranFile:
         return b"".join(pieces)
 
     def _continued(self, start: int, end: int, edits: list[Edit]) -> bytes:
-        """The edited line, on as many lines as the source form needs."""
+        """Return one line with its edits, continued on as many lines as the source form needs."""
         width, mark = (_FIXED_WIDTH, b"") if self._is_fixed else (_FREE_WIDTH - 2, b" &")
         lines, done = [b""], start
 
@@ -174,7 +174,10 @@ class FortranFile:
 
 
 def _as_free_form(data: bytes) -> bytes:
-    """Fixed form with each statement on one line, and each byte of code at its old offset."""
+    """Convert fixed form to free form, with each byte of code at its old offset.
+
+    Each statement comes out on one line.
+    """
     view, last_end = bytearray(data), 0
     for start, end in pairwise(mending.line_starts(data)):
         line = data[start:end].rstrip()
@@ -204,7 +207,10 @@ def _is_statement(node: Node) -> bool:
 
 
 def _reaches(node: Node, start: int, end: int) -> bool:
-    """Flang puts a site at the start of its statement, so `if (...)` stands for what follows it."""
+    """Whether a node that is computed at run time overlaps the bytes from `start` to `end`.
+
+    Flang puts a site at the start of its statement, so `if (...)` stands for what follows it.
+    """
     parent = node.parent
     if parent and parent.type in ("if_statement", "where_statement", "forall_statement"):
         is_block = parent.named_children[-1].type.startswith("end_")

@@ -21,7 +21,7 @@ class Patch(NamedTuple):
 
     diff: bytes
     left_out: dict[Place, str]
-    """The reason for each."""
+    """This maps each site that is not mended to the reason."""
 
 
 def patch_for(sites: Sequence[Place]) -> Patch:
@@ -79,7 +79,10 @@ def _diff(path: str, old: bytes, new: bytes) -> bytes:
 
 
 def _header_name(path: str) -> bytes:
-    """`patch` and Git both read a name with C's escapes, and a name with spaces before a tab."""
+    """Spell a path for a diff's header.
+
+    `patch` and Git both read a name with C's escapes, and a name with spaces before a tab.
+    """
     name = os.fsencode(path)
     escaped = re.sub(rb'[^ -~]|["\\]', lambda match: b"\\%03o" % ord(match[0]), name)
     if escaped != name:

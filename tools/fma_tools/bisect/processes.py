@@ -20,7 +20,10 @@ class _Process(NamedTuple):
 
 
 def stop(child: "subprocess.Popen[bytes]") -> None:
-    """The child must lead a session. SIGTERM comes first, so `make` removes half-made files."""
+    """Stop a child that leads a session, and every process that it started.
+
+    SIGTERM comes before SIGKILL, so that `make` removes half-made files.
+    """
     sessions = {child.pid}
     try:
         _signal({child.pid} | _groups(sessions), signal.SIGTERM)
@@ -53,7 +56,7 @@ def _groups(sessions: set[int]) -> set[int]:
 
 
 def _living() -> Iterator[_Process]:
-    """Empty on a system without /proc."""
+    """Yield each process that has not ended. A system without /proc shows none."""
     for folder in Path("/proc").glob("[0-9]*"):
         with suppress(OSError, ValueError):
             state, *numbers = (folder / "stat").read_bytes().rpartition(b")")[2].split()[:4]

@@ -24,7 +24,7 @@ class Run:
     """One run of the command, with what our tools reported from inside it."""
 
     status: int | None
-    """None if it timed out."""
+    """The exit status is None if the command timed out."""
     reports: Sequence[Report]
     output: Path
 
@@ -47,7 +47,7 @@ class Run:
         return {choice for report in reports for choice in report.choices}
 
     def left_out(self, earlier: "Run") -> set[str]:
-        """The sources with sites that only the earlier run compiled.
+        """Return the sources with sites that only the earlier run compiled.
 
         Not those that are gone, as CMake's probes are, nor those that are back under a new name.
         """
@@ -61,7 +61,10 @@ class Run:
         }
 
     def about_output(self) -> str:
-        """A failure's last lines often show a slip in the command."""
+        """Say where the run's output is.
+
+        If the run failed, quote its last lines, which often show a slip in the command.
+        """
         with self.output.open("rb") as stream:
             stream.seek(max(0, self.output.stat().st_size - _TAIL_BYTES))
             lines = os.fsdecode(stream.read(_TAIL_BYTES)).splitlines()[-_TAIL_LINES:]

@@ -38,7 +38,7 @@ class Bisection(Generic[Suspect]):
         self.is_confirming = False
         self.found: list[Suspect] = []
         self.suspects = list(sites)
-        """With those found, they mend the test."""
+        """Keeping these sites and those in `found` unfused mends the test."""
 
     def find(self, limit: float = math.inf) -> None:
         while not self._ask(self.found):

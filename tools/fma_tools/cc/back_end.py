@@ -24,18 +24,18 @@ _KEEPS_EXCEPTION_MODEL = 21
 
 
 def permits_fusion(ir: str) -> bool:
-    """Whether it may have a site that a pass is allowed to fuse."""
+    """Whether the IR may have a site that a pass is allowed to fuse."""
     has_both = "fmul " in ir and any(word in ir for word in SUM_WORDS)
     return bool(_FMULADD.search(ir) or (has_both and _PERMISSION.search(ir)))
 
 
 def is_strict(ir: str) -> bool:
-    """Whether it has sums as constrained intrinsics, which no pass reads."""
+    """Whether the IR has sums as constrained intrinsics, which no pass reads."""
     return bool(_CONSTRAINED.search(ir))
 
 
 def leaves_a_choice(ir: str) -> bool:
-    """Whether a back end may fuse anything in it, once the optimiser has brought ops together."""
+    """Whether a back end may fuse anything in the IR, once it has been optimised."""
     return bool(_FMULADD.search(ir)) or "constrained.fmuladd" in ir or has_permission(ir)
 
 
@@ -45,12 +45,12 @@ def has_choice_without_lines(ir: str) -> bool:
 
 
 def has_permission(ir: str) -> bool:
-    """Whether `without_permission` would change it."""
+    """Whether the IR has a flag or an attribute that `without_permission` would remove."""
     return _FUSING_ATTRIBUTE[0] in ir or bool(_PERMISSION.search(ir))
 
 
 def has_no_fma(ir: str) -> bool:
-    """Whether its functions are all for a CPU whose lack of an FMA is known for sure."""
+    """Whether every function in the IR is for a CPU that is known to have no FMA."""
     if "+fma" in ir or "+fp-armv8" in ir:  # Not sure, and that spares a slow import.
         return False
     from fma_passes.cost.cpus import surely_lacks_fma
@@ -63,13 +63,13 @@ def has_no_fma(ir: str) -> bool:
 
 
 def without_permission(ir: str) -> str:
-    """Each back end has its own ways to use `contract`, so no instruction keeps it."""
+    """Return the IR without `contract`, which each back end has its own ways to use."""
     ir = _PERMISSION.sub(lambda match: match[1] + _WITHOUT_CONTRACT[match[2]], ir)
     return ir.replace(*_FUSING_ATTRIBUTE)
 
 
 def lost_option(job: Job, ir: str, version: int) -> str | None:
-    """One that this IR's back end needs, and that Clang ignores when its input is IR."""
+    """Return an option that the back end needs for this IR, and that Clang ignores for IR input."""
     if job.value("-mthread-model") == "single" and _ATOMIC.search(ir):
         return "-mthread-model single"
     if "vec-extabi" in job.values("-mabi="):

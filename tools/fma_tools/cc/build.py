@@ -19,7 +19,10 @@ _RULE = "rule.d"
 
 
 class Build(NamedTuple):
-    """The code for each kind of job is imported only when such a job runs."""
+    """The jobs of one compiler command, and all that is needed to run them.
+
+    The code for each kind of job is imported only when such a job runs.
+    """
 
     listed: JobList
     ours: Sequence[Job]
@@ -27,7 +30,7 @@ class Build(NamedTuple):
     settings: Settings
     workspace: Workspace
     programs: Sequence[str]
-    """The compiler, if ccache has to be shown it."""
+    """This holds the compiler's path, if ccache has to be shown it."""
 
     def outputs(self) -> list[str]:
         """Return the files that the command leaves behind."""
@@ -64,7 +67,10 @@ class Build(NamedTuple):
         return is_needed and len(jobs) == 1 and jobs[0].only_preprocesses
 
     def _dependency_file(self, job: Job) -> str | None:
-        """Only GCC's is returned, since Clang has an option that adds to its own."""
+        """Return the file in which a GCC job writes a rule for Make.
+
+        Clang's file needs no editing, since Clang has an option that adds to it.
+        """
         if not self.listed.gcc_target:
             return None
         from fma_tools.cc.gcc.jobs import GccJob
@@ -72,7 +78,10 @@ class Build(NamedTuple):
         return job.dependency_file if isinstance(job, GccJob) else None
 
     def run(self) -> int:
-        """As in the driver, a failure stops only the jobs that need its output."""
+        """Run the jobs, and return the exit status.
+
+        As in the driver, a failure stops only the jobs that need its output.
+        """
         status = 0
         missing: set[str | None] = set()
         for job in self.listed.jobs:

@@ -17,7 +17,7 @@ _KEY = "--fma-cc-key="
 
 
 def is_our_caller() -> bool:
-    """ccache switches itself off for the compilers that it runs."""
+    """Whether ccache runs us. It sets CCACHE_DISABLE for the compilers that it runs."""
     return "CCACHE_DISABLE" in os.environ
 
 

@@ -13,7 +13,10 @@ IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 
 
 class Child:
-    """It inherits our open files, since the user may have named one, as /dev/fd/63."""
+    """A running child process.
+
+    It inherits our open files, since the user may have named one, as /dev/fd/63.
+    """
 
     def __init__(
         self,
@@ -24,7 +27,10 @@ class Child:
         with_stdout: bool = False,
         environment: Mapping[str, str] | None = None,
     ) -> None:
-        """`heard` is a pipe for its stderr. `with_stdout`, that goes there too."""
+        """Start the process.
+
+        `stderr_pipe` takes its stderr, and under `with_stdout` its stdout too.
+        """
         actions: list[tuple[object, ...]] = []
         if stdin:
             actions.append((os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0))
@@ -33,7 +39,7 @@ class Child:
             actions += ((os.POSIX_SPAWN_DUP2, heard[1], stream) for stream in streams)
         self._reader = heard[0] if heard else None
         self.status: int | None = None
-        """Negative for a signal."""
+        """The exit status is negative if a signal ended the process."""
         try:
             self._id = os.posix_spawnp(
                 argv[0],
@@ -47,7 +53,7 @@ class Child:
                 os.close(heard[1])
 
     def finish(self) -> tuple[int, str]:
-        """Its status, and what was heard."""
+        """Wait for the process, and return its exit status and what it wrote to the pipe."""
         data = bytearray()
         if self._reader is not None:
             with suppress(OSError):  # A terminal ends with an error, where a pipe just ends.

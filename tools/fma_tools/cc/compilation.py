@@ -46,7 +46,7 @@ def check_pipelines(pipelines: Sequence[str]) -> None:
 
 
 def opt_out(task: Task) -> Answer:
-    """Keep the listed sites apart, before the optimiser folds or merges them."""
+    """Split the listed sites, before the optimiser folds or merges them."""
     compilation = _Compilation(task, with_neighbours=False)
     return compilation.answer(compilation.text())
 

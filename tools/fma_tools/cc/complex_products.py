@@ -22,7 +22,10 @@ from fma_tools.text.source import Position
 
 
 def scalar_complex_products(document: LlvmDocument) -> set[Position]:
-    """The places of their `fmuladd` ops. On a recurrence, the FMA's shorter wait counts more."""
+    """Return the places of the `fmuladd` ops in the scalar complex products of inner loops.
+
+    Those on a recurrence are left out, since there the FMA's shorter latency counts for more.
+    """
     survey, exact = Survey(document.module), Fingerprints()
     parts: dict[Hashable, dict[int, Operation]] = defaultdict(dict)
     for op in survey.of_kind(Kind.FMULADD):

@@ -14,7 +14,11 @@ _NO_JOBS = "-fdriver-only"
 
 
 def write_database_entries(command: Sequence[str], listed: JobList, workspace: Workspace) -> None:
-    """The driver writes them in the workspace, and they go on from there without our option."""
+    """Write the compilation database's entries, if the command asks for them.
+
+    The driver writes them in the workspace. They are copied from there, without the option that we
+    added.
+    """
     if not (wanted := _destination(command, listed, workspace)):
         return
     option, path = wanted
@@ -33,7 +37,7 @@ def write_database_entries(command: Sequence[str], listed: JobList, workspace: W
 def _destination(
     command: Sequence[str], listed: JobList, workspace: Workspace
 ) -> tuple[str, str] | None:
-    """The option that asks for entries, and its path."""
+    """Return the option that asks for database entries and its path, if the command has one."""
     may_ask = any(word.startswith((_FILE, _FOLDER, "@")) for word in command)
     if listed.gcc_target or listed.jobs[0].is_flang or not (may_ask or listed.has_more_options):
         return None

@@ -24,7 +24,7 @@ class JobList(NamedTuple):
     """What the driver would do for one command."""
 
     jobs: Sequence[Job]
-    """Empty if the driver refuses the command."""
+    """There are no jobs if the driver refuses the command."""
     messages: str
     """What the driver would print before it ran the jobs."""
     verbose: bool
@@ -36,7 +36,10 @@ class JobList(NamedTuple):
 
 
 def ask_driver(command: Sequence[str], folder: str) -> JobList:
-    """The driver's temporary files get names in `folder`, where nobody else can take them."""
+    """Return the jobs that the driver would run for a command.
+
+    The driver's temporary files get names in `folder`, where nobody else can take them.
+    """
     try:
         text = output_of(with_options(command, "-###"), TMPDIR=folder)
     except OSError as error:
@@ -98,7 +101,11 @@ def _check_is_known(command: Sequence[str]) -> None:
 
 
 def with_options(command: Sequence[str], *options: str) -> list[str]:
-    """They go last, as the compiler may be several words. But after `--`, all are inputs."""
+    """Return the command with more options.
+
+    They go last, since the compiler may be several words, but before any `--`, after which all
+    words are inputs.
+    """
     end = command.index("--") if "--" in command else len(command)
     return [*command[:end], *options, *command[end:]]
 
@@ -118,7 +125,10 @@ def output_of(argv: Sequence[str], **environment: str) -> str:
 
 
 def _stand_in_for_stderr() -> tuple[int, int]:
-    """A terminal if ours is one, since the driver chooses colours and line width by it."""
+    """Return both ends of a pipe for the driver's stderr, or of a terminal if our stderr is one.
+
+    The driver chooses its colours and its line width by that.
+    """
     if not os.isatty(2):
         return os.pipe()
     import termios

@@ -1,4 +1,4 @@
-"""Short names for data, and for this installed version of the project."""
+"""Hashes of data, of files, and of this installed version of the project."""
 
 import hashlib
 import os
@@ -8,7 +8,10 @@ from collections.abc import Iterator
 
 
 def fingerprint(data: bytes) -> str:
-    """It is short, since it also names a socket, whose whole path has about 100 bytes."""
+    """Return a hash of the data.
+
+    It is short, since it also names a socket, whose whole path has about 100 bytes.
+    """
     return hashlib.blake2b(data, digest_size=8).hexdigest()
 
 
@@ -30,7 +33,10 @@ def stamp_of(path: str) -> tuple[int, int, int, int] | None:
 
 
 def installation(*more: object) -> str:
-    """It changes with our own files, and when a package is installed beside them."""
+    """Return a hash of this installation and of `more`.
+
+    It changes with our own files, and when a package is installed beside them.
+    """
     import fma_dialect
     import fma_passes
     import fma_tools

@@ -24,7 +24,7 @@ class JobFiles(NamedTuple):
     origins: list[str]
     """The files that line markers name, such as the source of a generated parser."""
     is_complete: bool
-    """It is false if inline assembly reads files too."""
+    """The list of files is incomplete if inline assembly reads files too."""
 
 
 def files_of(job: Job, workspace: Workspace) -> JobFiles | None:
@@ -52,7 +52,7 @@ def files_of(job: Job, workspace: Workspace) -> JobFiles | None:
 
 
 def _with_preprocessor(job: GccJob, workspace: Workspace) -> GccJob:
-    """gfortran names a source's files only if its preprocessor is on.
+    """Return the job with the preprocessor on, without which gfortran names no files.
 
     That could misread plain Fortran, so it is given a one-line source that includes the real one.
     """

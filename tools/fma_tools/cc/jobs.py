@@ -5,25 +5,25 @@ from functools import cached_property
 from typing import TypeAlias
 
 Option: TypeAlias = tuple[str, ...]
-"""A name, and the value if that is a word of its own."""
+"""An option is its name, followed by its value if that is a word of its own."""
 
 _TO_MACHINE_CODE = ("-emit-obj", "-S")
 _TO_IR = ("-emit-llvm", "-emit-llvm-bc")
 _ACTIONS = _TO_MACHINE_CODE + _TO_IR
-# Their values may start with a dash. Any other word that does is an option.
+# The values of these options may start with a dash. Any other word that does is an option.
 _WITH_ANY_VALUE = frozenset(
     """-o -D -U -I -MT -J -include -imacros -iquote -isystem -idirafter -main-file-name -dumpdir
     -target-feature -aux-target-feature -mllvm -mmlir -dwarf-debug-flags -record-command-line
     -dependency-file -serialize-diagnostic-file -split-dwarf-file -split-dwarf-output
     -opt-record-file -stack-usage-file -header-include-file -analyzer-config""".split()  # noqa: SIM905
 )
-# The rest of the job would overwrite or repeat what these do.
+# These options belong to the first half. The second would overwrite or repeat what they do.
 _OF_FRONT_END = (
     *("-v", "-dependency-file", "-serialize-diagnostic-file", "-discard-value-names"),
     *("-mlink-builtin-bitcode", "-mlink-bitcode-file", "-fembed-offload-object="),
 )
 _OF_OPTIMISER = ("-opt-record-file", "-ftime-trace", "-ftime-trace=")
-# Flang has no -disable-llvm-passes. This one also prints a line for each pass.
+# Flang has no -disable-llvm-passes. This option does the same, but prints a line for each pass.
 _FLANG_SKIPS_PASSES = ("-mllvm", "-opt-bisect-limit=0")
 # Flang optimises whatever it reads. These must not reshape or instrument the code a second time.
 _FLANG_PASSES = ("-vectorize-", "-floop-interchange", "-fprofile-", "-fpass-plugin=", "-R")
@@ -35,12 +35,12 @@ _OF_BITCODE_WRITER = (
 
 
 class Job:
-    """One command. A front end's reads `PROGRAM -cc1 OPTIONS... SOURCE`."""
+    """One command of a driver. A front end's has the form `PROGRAM -cc1 OPTIONS... SOURCE`."""
 
     def __init__(self, argv: Iterable[str], environment: Mapping[str, str] | None = None) -> None:
         self.argv = tuple(argv)
         self.environment = dict(environment or {})
-        """What the driver would add to ours."""
+        """These are the variables that the driver would add to our environment."""
 
     @property
     def is_flang(self) -> bool:
@@ -66,12 +66,15 @@ class Job:
         return found
 
     def values(self, *names: str) -> list[str]:
-        """Those of the options of these names. A name that ends in `=` holds its value."""
+        """Return the value of each option with one of these names.
+
+        A name that ends in `=` is that of an option whose value is in the same word.
+        """
         found = (option for option in self.options if _name(option) in names)
         return [option[1] if option[1:] else option[0].partition("=")[2] for option in found]
 
     def value(self, *names: str) -> str | None:
-        """As with any option, the last one counts. A bare flag gives an empty text."""
+        """Return the value of the last option with one of these names. A bare flag gives ""."""
         return next(reversed(self.values(*names)), None)
 
     @property
@@ -94,19 +97,19 @@ class Job:
 
     @property
     def is_for_a_later_link(self) -> bool:
-        """Whether it writes bitcode from which the link makes machine code, as under -flto."""
+        """Whether the job writes bitcode from which the link makes machine code, as under -flto."""
         for_link = self.value("-flto", "-flto=", "-fcuda-is-device", "-fopenmp-is-target-device")
         return self.action == "-emit-llvm-bc" and for_link is not None
 
     @property
     def prefix_maps(self) -> list[tuple[str, str]]:
-        """How the paths in the IR's source locations were changed."""
+        """The old and new prefixes by which the paths in the IR's source locations were changed."""
         maps = (each.partition("=") for each in self.values("-fdebug-prefix-map="))
         return [(old, new) for old, _, new in maps]
 
     @property
     def explains_failures(self) -> bool:
-        """If not, the driver adds a line."""
+        """Whether the program says why it failed. For any other program, the driver adds a line."""
         return self.is_front_end
 
     @property
@@ -114,7 +117,7 @@ class Job:
         return self.is_flang
 
     def reading_copy(self, path: str) -> "Job":
-        """With the text of its source taken from another file."""
+        """Return the job with the text of its source taken from another file."""
         if self.is_flang:
             return Job((*self.argv[:-1], path))
         return self.starting_with("-remap-file", f"{self.source};{path}")
@@ -123,12 +126,15 @@ class Job:
         return Job((*self.argv[:2], *words, *self.argv[2:]))
 
     def with_line_tracking(self) -> "Job":
-        """Asking for remarks that match no pass puts lines in the IR, and none in the object."""
+        """Return the job with source lines in its IR, and none in its object.
+
+        Asking for remarks that match no pass has that effect.
+        """
         # It goes first, so that the user's own -Rpass wins.
         return self.starting_with("-Rpass=^$") if self.action else self
 
     def with_record(self, path: str) -> "Job":
-        """The optimiser is to write what it inlines and hoists, in place of the user's record."""
+        """Return the job with a record of inlining and hoisting, in place of the user's record."""
         dropped = ("-opt-record-file", "-opt-record-passes", "-opt-record-format")
         return self._changed(dropped, "-opt-record-file", path, "-opt-record-passes", "inline|licm")
 
@@ -142,25 +148,25 @@ class Job:
         return self._changed((), "-ffp-contract=off")
 
     def to_ir(self, path: str, *, optimise: bool = True) -> "Job":
-        """The first half: from the source to IR."""
-        # The order of a value's uses steers the back end, and plain text would lose it.
+        """Return the first half of the job, which compiles the source to IR."""
+        # The order of a value's uses affects the back end, and plain text would lose it.
         action = ["-emit-llvm"] if self.is_flang else ["-emit-llvm", "-emit-llvm-uselists"]
         if not optimise:
             action += _FLANG_SKIPS_PASSES if self.is_flang else ["-disable-llvm-passes"]
         return self._changed((*_ACTIONS, "-o", "-fthin-link-bitcode="), *action, "-o", path)
 
     def to_fir(self, path: str) -> "Job":
-        """Flang's own IR, with each op's place on its line."""
+        """Return a job that writes Flang's own IR, with each op's location on the op's line."""
         printing = ("-mmlir", "--mlir-print-debuginfo", "-mmlir", "--mlir-print-local-scope")
         dropped = (*_ACTIONS, "-o", *_OF_FRONT_END, *_OF_OPTIMISER)
         return self._changed(dropped, "-emit-fir", *printing, "-o", path)
 
     def reading_ir(self, path: str) -> "Job":
-        """The whole job but for its front end."""
+        """Return the job without its front end, reading IR from `path`."""
         return self._changed((*_OF_FRONT_END, "-x"), "-x", "ir", source=path)
 
     def from_ir(self, path: str) -> "Job":
-        """The second half. It fuses only what the IR itself allows."""
+        """Return the second half of the job, which fuses only what the IR itself allows."""
         rest = self.reading_ir(path)._changed(_OF_OPTIMISER)
         if not self.emits_machine_code:
             # Bitcode gets its summary for the link only if passes are on, so they are at -O0.
@@ -172,7 +178,7 @@ class Job:
         return rest._changed((), "-disable-llvm-passes", "-ffp-contract=off")
 
     def for_messages(self, path: str) -> "Job":
-        """The whole job, with its code sent elsewhere."""
+        """Return the whole job with its code sent to `path`, to be run only for its messages."""
         return self._changed(("-o", "-split-dwarf-output"), "-o", path)
 
     def _changed(self, dropped: Iterable[str], *added: str, source: str | None = None) -> "Job":
@@ -187,7 +193,10 @@ def _name(option: Option) -> str:
 
 
 def to_decide_on(jobs: Sequence[Job]) -> list[Job]:
-    """Those whose code no other front end's job reads, as one does under -save-temps."""
+    """Return the front-end jobs in which fusion is decided.
+
+    A job is left out if another front-end job reads its code, as under -save-temps.
+    """
     sources = {job.source for job in jobs if job.action} - {"-"}
     # A job with an index of ThinLTO's compiles bitcode that has been decided on.
     last = (job for job in jobs if job.action and job.value("-fthinlto-index=") is None)
@@ -195,7 +204,7 @@ def to_decide_on(jobs: Sequence[Job]) -> list[Job]:
 
 
 def obstacle(job: Job) -> str | None:
-    """Why the job cannot be cut in two, if it cannot."""
+    """Say why the job cannot be cut in two, if it cannot."""
     if job.value("-fembed-bitcode=") in ("all", "bitcode") or job.value("-ffat-lto-objects") == "":
         return "embedded bitcode"
     return None if job.emits_machine_code or job.is_for_a_later_link else "LLVM IR as output"

@@ -1,4 +1,4 @@
-"""The choice between running the jobs ourselves and stepping aside."""
+"""The start of `fma-cc`, which either runs the jobs itself or hands over to the compiler."""
 
 import os
 import re
@@ -70,7 +70,7 @@ def _job_list(command: Sequence[str], settings: Settings, workspace: Workspace) 
 
 
 def _jobs_to_take(listed: JobList, settings: Settings) -> tuple[list[Job], str | None]:
-    """Those that we are to run in our own way, and what prevents that."""
+    """Return the jobs in which we decide what is fused, and what prevents that, if anything."""
     if listed.gcc_target:
         ours = [job for job in listed.jobs if job.emits_machine_code]
         is_asked = settings.own_keep is not None or settings.steering
@@ -84,7 +84,7 @@ def _jobs_to_take(listed: JobList, settings: Settings) -> tuple[list[Job], str |
 
 
 def _path_of_clang(name: str) -> str | None:
-    """None for another compiler, or a script that stands in for it."""
+    """Return Clang's real path, or None if `name` is another compiler or a wrapper script."""
     folders = [""] if os.sep in name else os.get_exec_path()
     paths = (os.path.join(folder, name) for folder in folders)
     path = os.path.realpath(next((each for each in paths if os.access(each, os.X_OK)), ""))

@@ -1,4 +1,4 @@
-"""What the launcher says for itself."""
+"""The messages of `fma-cc` itself."""
 
 import sys
 
@@ -6,7 +6,7 @@ from fma_tools.text.encoding import encode
 from fma_tools.text.printable import printable
 
 shown: list[str] = []
-"""What `show` has written, but for -v. A hunt repeats a job's part when it reuses the job."""
+"""This holds what `show` has written, but for -v. A hunt shows it again for a cached job."""
 
 
 def diagnostic(severity: str, message: str) -> str:
@@ -18,7 +18,7 @@ def say(severity: str, message: str) -> None:
 
 
 def show(lines: str, *, is_trace: bool = False) -> None:
-    """In one write, so that the lines of a parallel build do not mix."""
+    """Write lines to stderr in one call, so that the lines of a parallel build do not mix."""
     if not is_trace:
         shown.append(lines)
     sys.stderr.buffer.write(encode(lines))

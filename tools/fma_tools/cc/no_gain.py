@@ -1,4 +1,6 @@
-"""Settling, on the text of its IR, a file in which `when=faster` is sure to fuse nothing.
+"""A fast path for a file in which `when=faster` is sure to fuse nothing.
+
+It edits the IR's text.
 
     %s = fmuladd(%a, %b, %c)   ->   %p = fmul %a, %b      %s = fadd %p, %c
 
@@ -32,7 +34,7 @@ _PRODUCT = "%fma.product."
 
 
 def without_sites(ir: str) -> str | None:
-    """The IR with each `fmuladd` split, or None if the passes have to decide."""
+    """Return the IR with each `fmuladd` split, or None if the passes have to decide."""
     if not _FOR_A_CPU.search(ir) or has_permission(ir) or " reassoc " in ir or _PRODUCT in ir:
         return None
     debug_info, position = DebugInfo(ir), 0
@@ -70,7 +72,7 @@ def _may_pay(sites: list[re.Match[str]], body: re.Match[str]) -> bool:
 
 
 def _backward_jumps(body: str) -> Iterator[tuple[int, int]]:
-    """The text that each one spans. Every instruction of a loop lies in such a span."""
+    """Yield the offsets that each backward jump spans. Every loop lies within such spans."""
     labels: dict[str, int] = {}
     for match in _LABEL_OR_JUMP.finditer(body):
         if match[1]:

@@ -31,7 +31,7 @@ class Spot(NamedTuple):
 
 
 class OptimiserRecord:
-    """It has the remarks of the passes `inline` and `licm`."""
+    """The remarks that LLVM's passes `inline` and `licm` made on one module."""
 
     def __init__(self, text: str, surviving: Container[str]) -> None:
         """`surviving` has the names of the functions that the optimised module defines."""

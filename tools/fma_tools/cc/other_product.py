@@ -23,7 +23,7 @@ from fma_passes.rewriting.edits import float_op, is_unused, replace_op
 from fma_tools.ir.llvm_ir.document import LlvmDocument
 from fma_tools.text.source import Position
 
-# After so many iterations, the value that a short recurrence waits for longest is the latest.
+# This many iterations are enough to show which value a short recurrence waits for longest.
 _ITERATIONS = 4
 
 
@@ -35,7 +35,10 @@ def fuse_other_products(document: LlvmDocument) -> None:
 
 
 def waiting_for_the_other_product(document: LlvmDocument) -> dict[Position, list[Operation]]:
-    """The copies of each `fmuladd` whose loop waits longer for the product in its addend."""
+    """Find each `fmuladd` whose loop waits longer for the product in its addend than for its own.
+
+    All its copies are returned, by their place in the source.
+    """
     survey = Survey(document.module)
     copies: dict[Position | None, list[Operation]] = defaultdict(list)
     waiting: dict[Position | None, None] = {}
@@ -75,7 +78,10 @@ def swap_products(document: LlvmDocument, fmas: Iterable[Operation]) -> None:
 
 
 def _lateness_in(loop: Loop) -> dict[SSAValue, int]:
-    """How many ops each value waits for, once the loop has settled. It is 0 off the recurrences."""
+    """Return how many ops each value waits for in the loop's steady state.
+
+    A value that depends on no recurrence waits for none.
+    """
     ready = {carry.start: 1 for carry in loop.recurrences}
     for _ in range(_ITERATIONS):
         starts = {carry.start: ready.get(carry.end, 0) for carry in loop.recurrences}

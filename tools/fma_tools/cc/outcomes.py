@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 class Failure(Exception):
-    """We cannot decide on a source. The text says why, in one line."""
+    """The passes cannot be applied to a source. The exception's text says why, in one line."""
 
 
 class Compiled(NamedTuple):

@@ -16,7 +16,10 @@ _PRODUCTS = (".mulf", ".powf", ".fpowi", ".mulc", "complex.mul")
 
 
 def statements_with_rounded_products(fir: str) -> Iterator[tuple[str, int, int]]:
-    """Each one's file, line and column. Parentheses that only group a factor do not count."""
+    """Yield the file, line and column of each statement that has a product in parentheses.
+
+    Parentheses that only group a factor do not count.
+    """
     products: dict[str, bool] = {}
     """For each value that is a product or its negation, whether it has been in parentheses."""
     for result, name, rest, file, line, column in _OP.findall(fir):

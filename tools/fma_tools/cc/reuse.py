@@ -23,7 +23,7 @@ from fma_tools.keep.lists import Place
 
 _STEERS_COMPILERS = re.compile(r".*PATH|CCC_.*|CLANG_.*|GCC_.*|SDKROOT|.*_DEPLOYMENT_TARGET")
 _WORKSPACE = "\0"
-"""It stands for the temporary folder, which is a new one in each run."""
+"""In a record, this stands for the temporary folder, which is a new one in each run."""
 _COARSEST_CLOCK_NS = 2 * 10**9
 
 _Files: TypeAlias = tuple[list[str], list[str]]
@@ -33,7 +33,7 @@ _known_files: dict[str, _Files | None] = {}
 
 
 class Reuse:
-    """The records of one hunt."""
+    """The cache of the jobs that have run in one hunt."""
 
     def __init__(self, settings: Settings, workspace: Workspace) -> None:
         self._settings, self._workspace = settings, workspace.folder
@@ -57,7 +57,11 @@ class Reuse:
     def run(
         self, job: Job, run: Callable[[], Compiled | None], *, is_steered: bool = True
     ) -> Compiled:
-        """Only a job that succeeds is recorded. `is_steered` says that the hunt's orders count."""
+        """Replay a job from the cache, or else run it and record it if it succeeds.
+
+        `follows_request` says whether the job's result depends on the files that the hunt keeps
+        whole.
+        """
         settings = self._settings
         assert settings.steering
         if not os.path.isfile(job.source) or job.output in (None, "-"):
@@ -162,7 +166,7 @@ def _is_unchanged(path: str, state: object) -> bool:
 
 
 def _store(path: str, value: Any) -> None:
-    """It is renamed when whole, since a timeout may kill us at any moment."""
+    """Write a record, and rename it when it is whole, since a timeout may kill us at any moment."""
     with open(f"{path}.{os.getpid()}", "wb") as file:
         marshal.dump(value, file)
     os.rename(file.name, path)

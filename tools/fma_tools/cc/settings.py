@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 DEFAULT_PIPELINE = "fuse-fma{when=faster}"
 _ALL_THAT_IS_ALLOWED = "fuse-fma{guard=off target=generic uses=any}"
 USUAL_PIPELINES = ((), ("fuse-fma",), (DEFAULT_PIPELINE,))
-"""They are known to be valid, and do no more than choose among the back end's own fusions."""
+"""These pipelines are known to be valid, and only choose among the back end's own fusions."""
 
 
 class Settings(NamedTuple):
@@ -30,7 +30,7 @@ class Settings(NamedTuple):
     lists: Sequence[str]
     """The files of `own_keep`, so that a build notices when one is edited."""
     keep: "KeepList | None"
-    """All that stays unfused. In a hunt, that is more than the user's lists name."""
+    """This list holds all that stays unfused. In a hunt, that is more than `own_keep`."""
     steering: "Steering | None"
     choice: "Choice | None"
 
@@ -41,7 +41,10 @@ class Settings(NamedTuple):
 
     @property
     def mimics_compiler(self) -> bool:
-        """A hunt must meet the compiler's own faults: fused constants, and ignored opt-outs."""
+        """Whether to fuse as the compiler itself would.
+
+        A hunt must meet the compiler's own faults, such as fused constants and ignored opt-outs.
+        """
         return self.choice in ("first", "other")
 
     @property
@@ -54,13 +57,16 @@ class Settings(NamedTuple):
         return tuple(self.pipelines) == (DEFAULT_PIPELINE,) and not (self.keep or self.steering)
 
     def applies_to(self, job: Job) -> bool:
-        """Under -ffp-contract=off, a pragma may still allow what a list or a pipeline forbids."""
+        """Whether we decide what is fused in this job.
+
+        Under -ffp-contract=off, a pragma may still allow what a list or a pipeline forbids.
+        """
         is_asked = bool(self.given_pipelines or self.keep or self.steering)
         return is_asked or job.value("-ffp-contract=") != "off"
 
 
 def settings_for(arguments: Arguments) -> Settings:
-    """Each part is imported only if it is asked for."""
+    """Build the settings from the arguments and the environment, importing only what they need."""
     own_keep = steering = None
     if os.environ.get(HUNT_VARIABLE):
         from fma_tools.keep.steering import Steering

@@ -1,4 +1,4 @@
-"""One source's way to machine code: opt-outs, the optimiser, our passes, then the back end."""
+"""Compiling one source in stages: opt-outs, the optimiser, our passes, then the back end."""
 
 import os
 import re
@@ -87,7 +87,10 @@ class Stages(Translation):
     def _if_more_is_packed(
         self, split: Job, earlier: Job | None, ir: str, remarks: str
     ) -> tuple[Job | None, str]:
-        """The job and its optimised IR: those of `split` if that has more pairs of products."""
+        """Return `split` and its optimised IR if that has more products in two-lane vectors.
+
+        Otherwise return `earlier` and `ir`.
+        """
         record = self._workspace.read(self._workspace.path(_RECORD))
         if (packed := self._optimised_ir(split)).count(_PAIR) > ir.count(_PAIR):
             show(remarks)
@@ -99,7 +102,10 @@ class Stages(Translation):
         return job if self._settings.mimics_compiler else with_folding_as_written(job)
 
     def _optimised_ir(self, job: Job) -> str:
-        """It also leaves the optimiser's record, in which the passes look for hidden copies."""
+        """Return the job's optimised IR.
+
+        The optimiser's record is left in the workspace, for the search for hidden copies.
+        """
         ir = self._ir_of(job.with_record(self._workspace.write(_RECORD, "")), "optimised.ll")
         if job.value("-opt-record-file") is not None:  # One job writes only one record.
             self._messages = ""
@@ -126,7 +132,7 @@ class Stages(Translation):
         return _UNREADABLE.sub("", ir if plain_ir is ir else without_shared_use_lists(plain_ir))
 
     def _opt_out(self) -> Job | None:
-        """Split kept sites before the optimiser folds them. If so, return the rest of the job."""
+        """Split the kept sites before the optimiser, and return the rest of the job if any was."""
         ir, doubt = self._survey()
         if doubt:
             raise Failure(doubt)
@@ -276,7 +282,8 @@ class Stages(Translation):
     def _finish(self, second_half: JobResult) -> None:
         messages = self._messages + second_half.messages
         if _COMPLAINT.search(second_half.messages):
-            # It points into our IR. Only the whole job knows the line of, say, bad inline assembly.
+            # The message points into our IR. Only the whole job knows the source line of a fault
+            # such as bad inline assembly.
             whole = self._workspace.run(self._job.for_messages(self._workspace.path("discarded")))
             if whole.status == second_half.status:
                 messages = whole.messages

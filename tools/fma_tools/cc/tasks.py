@@ -15,17 +15,17 @@ class Task(NamedTuple):
     ir: str
     pipelines: Sequence[str]
     keep: "KeepList | None"
-    """All that stays unfused. In a hunt, that is more than the user's lists name."""
+    """This list holds all that stays unfused. In a hunt, that is more than `own_keep`."""
     own_keep: "KeepList | None"
     prefix_maps: Sequence[tuple[str, str]]
     wants_remarks: bool = False
     choice: "Choice | None" = None
-    """In a hunt, what is to be fused."""
+    """In a hunt, this says which products are to be fused."""
     is_vectorised: bool = True
     fir: str = ""
-    """For Fortran, the source as Flang's own IR."""
+    """For Fortran, this is the source as Flang's own IR."""
     record: str = ""
-    """What the optimiser says that it inlined and hoisted."""
+    """This is the optimiser's record of what it inlined and hoisted."""
     suspects: "Sequence[Entry]" = ()
     """The entries that matched nothing before the optimiser."""
     unoptimised: str | None = None
@@ -41,12 +41,15 @@ class Answer(NamedTuple):
     warnings: list[str]
     remarks: str
     sites: "list[Place]"
-    """In a hunt, those that may fuse."""
+    """In a hunt, these are the sites that may fuse."""
     list_warnings: list[str]
-    """Those about the user's lists, as far as this IR shows."""
+    """These are the warnings about the user's keep lists, as far as this IR shows."""
     unmatched: "Sequence[Entry]" = ()
     """The entries that are meant for this IR, and match nothing in it."""
     needs_unoptimised: bool = False
-    """If so, nothing is decided yet."""
+    """Whether the task must be sent again with the unoptimised IR.
+
+    Nothing is decided until then.
+    """
     starts_over: bool = False
-    """If so, `ir` is the unoptimised IR with its complex multiplications split."""
+    """Whether `ir` is the unoptimised IR with its complex products split, to be optimised again."""

@@ -13,17 +13,17 @@ if TYPE_CHECKING:
 
 
 class Translation:
-    """One job. Whatever we cannot do, the file is compiled with contraction off."""
+    """The compilation of one source. If our steps fail, it is compiled with contraction off."""
 
     def __init__(self, job: Job, settings: Settings, workspace: Workspace) -> None:
         self._job = workspace.with_source_kept(job)
         self._settings, self._workspace = settings, workspace
         self._name = "<stdin>" if job.source == "-" else job.source
         self.sites: list[Place] = []
-        """In a hunt, those that may fuse."""
+        """In a hunt, these are the sites that may fuse."""
         self.warnings: dict[str, None] = {}
         self._list_warnings: list[str] = []
-        """They are shown last, since the source's sites may clear some."""
+        """The keep lists' warnings are shown last, since the source's sites may clear some."""
         if settings.own_keep:
             from fma_tools.keep.lists import warning_lines
 

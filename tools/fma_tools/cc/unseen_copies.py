@@ -78,7 +78,7 @@ class _Finder:
                 self._sites[expression].append((product, site))
 
     def with_unseen_copies(self) -> Iterator[tuple[Position, str]]:
-        """The place of each add that must stay unfused, with the reason."""
+        """Yield the place of each add that must stay unfused, with the reason."""
         incomplete: set[Position] = set()
         for expression, sites in self._sites.items():
             function = self._copy_of[sites[0][1].add].function

@@ -17,7 +17,10 @@ _DUMPS_TO_FILES = 18
 
 
 def compile_whole(job: Job, workspace: Workspace, version: int) -> JobResult | None:
-    """None if the file may have a site, and is yet to be compiled."""
+    """Compile a file without sites in one job, and return the result.
+
+    None is returned if the file may have a site, and so is yet to be compiled.
+    """
     if version < _DUMPS_TO_FILES or not _can_be_repeated(job) or not _is_plain_c(job):
         return None
     code = _COMMENT_OR_STRING.sub("", workspace.read(job.source))
@@ -45,7 +48,10 @@ def _can_be_repeated(job: Job) -> bool:
 
 
 def _is_plain_c(job: Job) -> bool:
-    """C++ is left out, since its float code often comes from headers alone."""
+    """Whether the job compiles C with the usual contraction, and dumps no IR of its own.
+
+    C++ is left out, since its float code often comes from headers alone.
+    """
     has_own_dumps = any("print" in each or "dump" in each for each in job.values("-mllvm"))
     is_usual = job.value("-x") == "c" and job.value("-ffp-contract=") == "on"
     return is_usual and not has_own_dumps and job.value("-mlink-builtin-bitcode") is None

@@ -14,7 +14,7 @@ from fma_tools.cc.fingerprints import installation
 from fma_tools.cc.outcomes import Failure
 
 SWITCH = "FMA_CC_WORKER"
-"""The seconds for which an idle worker stays. With 0 there is none."""
+"""This variable gives the seconds for which an idle worker stays. With 0, none is started."""
 READY = b"."
 _IDLE_SECONDS, _SECONDS_TO_START = 60, 30
 # A worker inherits these, so it serves only those who have the same.
@@ -35,7 +35,10 @@ def call(name: str, argument: object) -> Any:
 
 
 def attempt(name: str, argument: object) -> tuple[object, str]:
-    """The result, or the reason why there is none."""
+    """Call a function of `compilation.py` in this process.
+
+    Return its result, and the reason if there is none.
+    """
     from fma_tools.text.source import InputError, summary
 
     try:
@@ -66,7 +69,10 @@ def _ask_worker(request: object, idle_seconds: int) -> Any:
 
 
 def _private_folder() -> str:
-    """Nobody else can reach a socket in it, or plant one. Not TMPDIR, which builds often change."""
+    """Return a folder in which no other user can reach a socket, or plant one.
+
+    It is not under TMPDIR, which builds often change.
+    """
     parent = os.environ.get("XDG_RUNTIME_DIR") or "/tmp"
     folder = os.path.join(parent, f"fma-cc-worker-{os.geteuid()}")
     with suppress(FileExistsError):
@@ -78,7 +84,7 @@ def _private_folder() -> str:
 
 
 def _start(address: str, idle_seconds: int) -> None:
-    """We listen on its behalf, so that requests queue up while it loads."""
+    """Start the worker. We listen on its behalf, so that requests queue up while it loads."""
     import subprocess  # Only the first file of a build needs it.
 
     lock_path = os.path.join(os.path.dirname(address), "lock")

@@ -18,7 +18,7 @@ _SIGNALLED = 128
 
 
 class JobFailed(Exception):
-    """The reason has been shown already."""
+    """A job has failed, and the reason has been shown already."""
 
     def __init__(self, status: int) -> None:
         self.status = status
@@ -30,10 +30,10 @@ class JobResult(NamedTuple):
     job: Job
     status: int
     messages: str
-    """Held back, since the job may have to be run again."""
+    """The job's messages are held back, since it may have to be run again."""
 
     def report(self) -> None:
-        """Show what was held back, and raise `JobFailed` if the job did."""
+        """Show the messages that were held back, and raise `JobFailed` if the job failed."""
         show(self.messages)
         program = os.path.basename(self.job.argv[0])
         if self.status < 0:
@@ -100,7 +100,7 @@ class Workspace:
             return file.read()
 
     def with_source_kept(self, job: Job) -> Job:
-        """A source that can be read only once is saved, since it may be compiled twice."""
+        """Return the job with a source that can be read twice, by saving a pipe or stdin to a file."""
         if job.source != "-" and not _is_stream(job.source):
             return job
         saved = self.write("source", self.read("/dev/stdin" if job.source == "-" else job.source))
@@ -111,7 +111,7 @@ class Workspace:
 
     @contextmanager
     def making(self, output: str | None) -> Iterator[None]:
-        """If the body fails, the output goes, so that no build takes it to be up to date."""
+        """Remove `output` if the body fails, so that no build takes it to be up to date."""
         self._unfinished = output
         try:
             yield
@@ -122,7 +122,10 @@ class Workspace:
             self._unfinished = None
 
     def run(self, job: Job, *, hold_messages: bool = True, has_sequel: bool = False) -> JobResult:
-        """With `has_sequel`, the same compiler is likely to run next, and so loads meanwhile."""
+        """Run a job.
+
+        `preload_next` starts the same compiler meanwhile, for the job that follows.
+        """
         if self.verbose:
             show(f" {_quoted(job.argv)}\n", is_trace=True)
         program, spare = os.path.realpath(job.argv[0]), None if self._stdin else self._spare
@@ -139,7 +142,7 @@ class Workspace:
         return JobResult(job, *self._child.finish())
 
     def start_spare(self, compiler: str) -> None:
-        """Clang takes longer to load than to compile a small file, so one is started early."""
+        """Start a compiler early, since Clang takes longer to load than to compile a small file."""
         if self._spare or not os.path.isdir("/dev/fd"):
             return
         reader, writer = os.pipe()
@@ -162,13 +165,16 @@ class Workspace:
     def remove_unfinished(self) -> None:
         """Remove the output that is being made."""
         path = self._unfinished
-        # Not a device, nor a link to a stream such as /dev/stdout.
+        # A device must stay, and so must a link to a stream such as /dev/stdout.
         if path and path != "-" and os.path.isfile(path) and not path.startswith("/dev/std"):
             with suppress(OSError):
                 os.remove(path)
 
     def _stop(self, number: int, _: object) -> None:
-        """Clean up here, since an import that is under way might swallow an exception."""
+        """Clean up after a signal, and die of it.
+
+        Raising an exception would not do, since an import that is under way might swallow it.
+        """
         if self._child:
             self._child.stop(signal.SIGTERM)
         self.remove_unfinished()
@@ -178,7 +184,7 @@ class Workspace:
 
 
 def write_output(job: Job, text: str, mode: str) -> None:
-    """Where the job's own output goes."""
+    """Write text to where the job's own output goes."""
     write_to(job.output or "-", text, mode)
 
 

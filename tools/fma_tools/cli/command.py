@@ -36,7 +36,9 @@ def run_command(work: Callable[[], int], *, bad_input_status: int) -> int:
 
 
 def _stand_in_for_closed_streams() -> None:
-    """Python leaves such a stream None, and the next file to be opened would take its number.
+    """Open the null device for each standard stream that is closed.
+
+    Python leaves such a stream None, and the next file to be opened would take its number.
 
     Stdin and stdout are opened the wrong way round, so that using one is an ordinary error.
     """
@@ -56,5 +58,8 @@ def _complain(message: str) -> None:
 
 
 def _discard(stream: TextIO) -> None:
-    """Python flushes the stream again at exit, and would complain and change the status."""
+    """Send a broken stream to the null device.
+
+    Python flushes the stream again at exit, and would complain and change the status.
+    """
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -25,7 +25,10 @@ SUFFIXES = (".mlir", ".ll", ".ttir", ".fir")
 
 
 def ir_files(paths: Sequence[str]) -> list[str]:
-    """Each file once. A folder that holds none stays, for `refuse_folder` to report."""
+    """Return the given files and the IR files in the given folders, each once.
+
+    A folder that holds none stays in the list, for `refuse_folder` to report.
+    """
     files: dict[str, str] = {}
     for path in paths:
         # To pathlib, an empty name is the current folder.
@@ -43,7 +46,7 @@ def refuse_folder(path: str) -> None:
 
 
 def _end_with_parent() -> None:
-    """An executor's workers would wait for ever for a parent that was killed."""
+    """End this worker when its parent ends, since it would wait for ever if that was killed."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
@@ -79,7 +82,10 @@ def _in_workers(
 def each_result(
     work: Callable[[_File], _Result], files: Sequence[_File], jobs: int
 ) -> Iterator[_Result]:
-    """In the order of the files, with progress on a terminal. A worker has no stdin."""
+    """Yield the result for each file in order, with progress on a terminal.
+
+    If a file is stdin, all the work is done in this process, since a worker has no stdin.
+    """
     count = 1 if STDIO in files else min(jobs, len(files))
     with _in_workers(work, files, count) if count > 1 else nullcontext(map(work, files)) as results:
         hidden = None if len(files) > 1 else True

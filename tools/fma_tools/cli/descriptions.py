@@ -13,7 +13,10 @@ from fma_tools.text.source import InputError, Position
 Description: TypeAlias = tuple[str, dict[str, str]]
 
 IN_FORCE: list[Description] = []
-"""Those read so far. A worker is handed them: it may not be a fork, and a file may be a pipe."""
+"""These are the descriptions read so far.
+
+A worker is handed them, since it may not be a fork, and a file may be a pipe.
+"""
 
 _PLACE = re.compile(r" \(at line (\d+), column (\d+)\)$")
 
@@ -62,7 +65,10 @@ def _descriptions(tables: Mapping[str, Any]) -> Iterator[Description]:
 
 
 def _flattened(table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """TOML reads a name with a dot, such as `fp.mul`, as a table inside a table."""
+    """Yield each value of a table under its dotted name.
+
+    TOML reads a name with a dot, such as `fp.mul`, as a table inside a table.
+    """
     for key, value in table.items():
         if isinstance(value, dict) and value:
             yield from ((f"{key}.{name}", each) for name, each in _flattened(value))

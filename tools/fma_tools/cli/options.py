@@ -8,7 +8,10 @@ from fma_tools.text.printable import printable
 
 
 def escape_usage_errors(parser: argparse.ArgumentParser) -> None:
-    """argparse quotes surplus arguments raw, and a glob can put any file name among them."""
+    """Make the parser escape control characters in its errors.
+
+    argparse quotes surplus arguments raw, and a glob can put any file name among them.
+    """
     fail = parser.error
 
     def error(message: str) -> NoReturn:

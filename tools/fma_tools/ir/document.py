@@ -52,17 +52,20 @@ class Document(ABC):
         """The op's places in the program's source. One that was merged from several has several."""
 
     def place_of(self, op: Operation) -> Position | None:
-        """What the copies of one source expression have in common. A whole line is too coarse."""
+        """Return the place that all the copies of the op's source expression share.
+
+        A place without a column does not count, since a whole line is too coarse.
+        """
         return next((place for place in self.own_places(op) if place.column), None)
 
     def inlined_at(self, op: Operation) -> list[Position]:
-        """Each call that the op was inlined through."""
+        """Return the place of each call that the op was inlined through."""
         return []
 
     @property
     @abstractmethod
     def source_folder(self) -> str:
-        """Where the relative paths among those places start."""
+        """The folder at which the relative paths in the ops' source places start."""
 
     def main_sources(self) -> set[str] | None:
         """The files that were compiled, without headers, if the input tells them apart."""
@@ -70,25 +73,25 @@ class Document(ABC):
 
     @abstractmethod
     def definitions(self) -> dict[str, str]:
-        """By name, the text of what the input defines without an op, such as a resource."""
+        """Map the name of each definition that is no op, such as a resource, to its text."""
 
     def function_place(self, function: Operation) -> Position | None:
-        """Where it starts in the source."""
+        """Return the place in the source at which a function starts."""
         return next(iter(self.own_places(function)), None)
 
     def global_value(self, name: str) -> GlobalValue:
-        """That of a global that the input defines without an op."""
+        """Return the initial value of a global that the input defines without an op."""
         return GlobalValue()
 
     def unread_functions(self) -> list[str]:
-        """Those with float code that has not become ops."""
+        """Return the names of the functions whose float code could not be read into ops."""
         return []
 
     def error(self, op: Operation, message: str) -> InputError:
         return InputError.at(self.position(op), message)
 
     def take_warnings(self) -> str:
-        """As lines for stderr. Each is given once."""
+        """Return the warnings as lines for stderr, and forget them."""
         lines = "".join(f"{place}: warning: {message}\n" for place, message in self.warnings)
         self.warnings.clear()
         return lines

@@ -17,7 +17,10 @@ _COMPILERS = {
 
 
 def parse(reader: Reader, source: Source | Bytecode, *, whole: bool = False) -> Document:
-    """Unless it is read `whole`, LLVM IR lacks the functions that no pass would touch."""
+    """Parse MLIR or LLVM IR.
+
+    Unless it is read `whole`, LLVM IR lacks the functions that no pass would touch.
+    """
     if not isinstance(source, LlvmSource):
         return _parse_mlir(reader, source)
     from fma_tools.ir.llvm_ir import document  # Slow to import.

@@ -1,4 +1,4 @@
-"""Keep lists: their format, marking the ops that they name, and how a hunt steers a build."""
+"""Keep lists: their format, marking the ops that they name, and the protocol of a bisection."""
 
 HUNT_VARIABLE = "FMA_BISECT_RUN"
-"""In a hunt, it names the folder of the run."""
+"""In a hunt, this environment variable names the folder of the current run."""

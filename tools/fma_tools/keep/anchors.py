@@ -21,14 +21,14 @@ class Anchor(NamedTuple):
 
 
 class SourceFile:
-    """Its lines, by number and by text."""
+    """A source file, whose lines can be looked up by number and by text."""
 
     def __init__(self, path: str) -> None:
         self._path, self._text = path, decode(path, read_bytes(path)).text
         self._lines = self._text.split("\n")
 
     def line(self, number: int) -> str:
-        """Empty if it has no such line."""
+        """Return the text of a line, which is empty if the file has no such line."""
         return self._lines[number - 1] if 0 < number <= len(self._lines) else ""
 
     @cached_property
@@ -51,7 +51,7 @@ class SourceFile:
 
 
 def source_file(path: str) -> SourceFile | None:
-    """None if there is no such file to read."""
+    """Return a source file, or None if it cannot be read. It is cached until it changes."""
     with suppress(InputError, OSError):
         if os.path.isfile(path):
             return _source_file(path, os.stat(path).st_mtime_ns, os.path.getsize(path))
@@ -64,7 +64,7 @@ def _source_file(path: str, *_stamp: int) -> SourceFile:
 
 
 def _squeezed(text: str) -> str:
-    """Spaces do not count, so that a formatter loses no entry."""
+    """Return the text without its white space, so that a formatter loses no entry."""
     return "".join(text.split())
 
 
@@ -86,7 +86,7 @@ def candidates(anchor: Anchor, column: int, file: SourceFile) -> list[tuple[int,
 
 
 def _column(column: int, old: str, new: str) -> int:
-    """That of the same character, in a line that differs only in its spaces."""
+    """Return the column of the same character in `new`, which differs from `old` only in spaces."""
     if not column or old == new:
         return column
     before = len(b"".join(encode(old)[: column - 1].split()))

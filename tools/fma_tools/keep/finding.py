@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class SourceFinder:
-    """From a file's name in a source location to the file."""
+    """Finds the file that a name in a source location stands for."""
 
     folders: Sequence[str]
-    """Where a relative name may start."""
+    """A relative name may start at any of these folders."""
     prefix_maps: Sequence[tuple[str, str]] = ()
     """The prefixes that the compiler was told to replace, and by what."""
     _found: dict[str, str] = field(default_factory=dict)

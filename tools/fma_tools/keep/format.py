@@ -20,9 +20,9 @@ _ENTRY = re.compile(
     rf'(?:(?P<quoted>{_STRING})|(?P<plain>[^"#\s](?:(?!\s#).)*?))'
     rf":(?P<line>{_NUMBER})(?::(?P<column>{_NUMBER}))?\s*+(?P<comment>#.*)?"
 )
-# To version 1 of the format, this is a comment.
+# Version 1 of the format reads an anchor as a comment.
 _ANCHOR = re.compile(rf"#\s*text:\s*({_STRING})(?:\s+({_NUMBER}) of ({_NUMBER}))?")
-# What is left of a slip such as `a.c:3:4:5`, `a.c:0:4` or `a.c :3`, which is no path.
+# A path that ends like this is what is left of a slip such as `a.c:3:4:5`, `a.c:0:4` or `a.c :3`.
 _BAD_END = re.compile(r"(?:\s|:\s*+[-+]?\d*+)\Z")
 _MAX_PATH_BYTES = 4096
 _EDITED = "the line that this entry records was edited or removed, so its file stays unfused"
@@ -43,7 +43,10 @@ def read_keep_lists(paths: Sequence[str]) -> KeepList:
 
 
 def _folder_of(list_path: str) -> str:
-    """Where its paths start. A link is followed, and a pipe has no folder but the current one."""
+    """Return the folder at which a list's paths start.
+
+    A link is followed, and a pipe has no folder but the current one.
+    """
     is_pipe = os.path.exists(list_path) and not os.path.isfile(list_path)
     return os.getcwd() if is_pipe else os.path.dirname(os.path.realpath(list_path))
 
@@ -105,7 +108,7 @@ def _parse_anchor(comment: str) -> Anchor | None:
 
 
 def entry_for(site: Place, folder: str) -> str:
-    """As a keep list in `folder` gives it, without the line's text."""
+    """Spell a site as an entry of a keep list in `folder`, without the line's text."""
     path = relative_path(site.path, folder)
     entry = path + site.numbers()
     if not path.isprintable() or _parse(entry) != (site._replace(path=path), None):

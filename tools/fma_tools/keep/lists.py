@@ -16,12 +16,12 @@ class Place(NamedTuple):
     """A place in a file. Column 0 stands for the whole line."""
 
     path: str
-    """Absolute and without links, unless the file cannot be found."""
+    """The path is absolute and without links, unless the file cannot be found."""
     line: int
     column: int = 0
 
     def spelled(self, folder: str) -> str:
-        """As a compiler would give it that runs in `folder`."""
+        """Spell the place as a compiler would that runs in `folder`."""
         return relative_path(self.path, folder) + self.numbers()
 
     def numbers(self) -> str:
@@ -29,11 +29,14 @@ class Place(NamedTuple):
 
 
 NOWHERE = Place("", 0)
-"""Where an op is that has no source line. Only a list of everything holds it."""
+"""This is the place of an op that has no source line. Only a list of everything holds it."""
 
 
 def relative_path(path: str, folder: str) -> str:
-    """A path that shares only `/` with the folder, as a system header does, stays absolute."""
+    """Return the path relative to `folder`.
+
+    A path that shares only `/` with the folder, as a system header does, stays absolute.
+    """
     folder = os.path.realpath(folder)
     is_near = os.path.isabs(path) and os.path.commonpath((path, folder)) != "/"
     return os.path.relpath(path, folder) if is_near else path
@@ -43,7 +46,7 @@ class Entry(NamedTuple):
     """One line of a keep list."""
 
     sites: tuple[Place, ...]
-    """With its path resolved, then as written. The second is for a source that is not on disk."""
+    """Each site comes with its path resolved, and again as written, for a source not on disk."""
     position: Position
     doubt: str = ""
     """A warning that is due unless it matches a site."""
@@ -52,21 +55,21 @@ class Entry(NamedTuple):
     statements: tuple[SourceStatement, ...] = ()
     """The statement of each site. An entry of a hunt has none, and holds only its sites."""
     is_lost: bool = False
-    """Whether its line was edited, and so may be anywhere."""
+    """Whether the entry's line was edited, and so may be anywhere."""
     text: str = ""
-    """The text of its line, if it records that."""
+    """The text of the entry's line, if the entry records that."""
     name: str = ""
-    """The name of its file without the folders, if that file does not exist."""
+    """The name of the entry's file without the folders, if that file does not exist."""
 
     def could_mean(self, path: str) -> bool:
-        """Whether its line may be in that file, to which it may have been moved."""
+        """Whether the entry's line may be in that file, to which it may have been moved."""
         if any(site.path == path for site in self.sites) or self.name == os.path.basename(path):
             return bool(path)
         file = source_file(path) if self.text and (self.is_lost or self.name) else None
         return bool(file and file.numbers_of(self.text))
 
     def lines(self, unless: Collection[Place] = ()) -> Iterator[Place]:
-        """Each line of the statements of its sites, but for the sites in `unless`."""
+        """Yield each line of the statements of the entry's sites, but for the sites in `unless`."""
         for site, statement in zip(self.sites, self.statements, strict=False):
             if site not in unless:
                 yield from (Place(site.path, line) for line in statement.lines)
@@ -90,7 +93,10 @@ class KeepList:
         return _by_line(places)
 
     def __contains__(self, site: Place) -> bool:
-        """Whether it is held whatever the input. `marking.py` holds more, where an entry misses."""
+        """Whether the list holds a site in any input.
+
+        `marking.py` holds more if an entry misses.
+        """
         return self.everything or _overlaps(site, self._columns) or self.holds_file(site.path)
 
     @cached_property
@@ -122,7 +128,10 @@ class KeepList:
     def warnings(
         self, seen: Iterable[Place] = (), whole_files: Collection[str] = ()
     ) -> list[tuple[Position, str]]:
-        """`seen` holds all the sites of `whole_files`, and perhaps some of other files."""
+        """Return the warnings about entries that are faulty or match nothing.
+
+        `seen` holds all the sites of `whole_files`, and perhaps some of other files.
+        """
         places = set(seen)
         unmatched, files = set(self.unmatched(places)), {place.path for place in places}
         found = []
@@ -140,7 +149,10 @@ class KeepList:
 
 
 def points_to_no_arithmetic(entry: Entry) -> bool:
-    """Only this shows that an entry misses in a header, of which a file uses only a part."""
+    """Whether one of an entry's statements has no arithmetic, or defines a macro.
+
+    Nothing else shows that an entry misses in a header, of which a file uses only a part.
+    """
     return not all(each.has_arithmetic and not each.is_macro for each in entry.statements)
 
 
@@ -156,6 +168,9 @@ def _by_line(sites: Iterable[Place]) -> dict[tuple[str, int], set[int]]:
 
 
 def _overlaps(site: Place, columns: dict[tuple[str, int], set[int]]) -> bool:
-    """Either side may lack a column: the entry, or the op, as under -gno-column-info."""
+    """Whether a site is among the listed places.
+
+    Either side may lack a column: the entry, or the op, as under -gno-column-info.
+    """
     found = columns.get((site.path, site.line))
     return found is not None and (not site.column or not found.isdisjoint((0, site.column)))

@@ -35,7 +35,9 @@ class Places:
         in_source_only: bool = False,
         suspects: Sequence[Entry] | None = None,
     ) -> None:
-        """An op with no source location has its place in the input, unless `in_source_only`.
+        """Find the places.
+
+        An op with no source location has its place in the input, unless `in_source_only`.
 
         A caller that applies a list before and after the optimiser gives `suspects`: none the first
         time, and then the entries that missed. The sites of others may be gone for a good reason.
@@ -44,7 +46,7 @@ class Places:
         self._finder = SourceFinder((document.source_folder, ""), prefix_maps)
         self._inputs = SourceFinder(("",))
         self.of_op: dict[Operation, list[Place]] = {}
-        """An op that was merged from several has the site of each."""
+        """This maps each op to its places. An op that was merged from several has several."""
         self._placeless: list[Operation] = []
         self._without_source: list[Operation] = []
         for op in _rounding_ops(document.module):
@@ -124,13 +126,20 @@ class Places:
         return found
 
     def mark_statements(self, starts: Iterable[tuple[str, int, int]]) -> bool:
-        """An op that the optimiser merged from several has no place, and may be one of theirs."""
+        """Mark the ops of the statements that start at these places, and return whether any was.
+
+        An op that the optimiser merged from several has no place. It may be one of theirs, so it is
+        marked too.
+        """
         places = {Place(self._finder.path(file), line, column) for file, line, column in starts}
         kept = [op for op, sites in self.of_op.items() if not places.isdisjoint(sites)]
         return _mark(kept + self._placeless if places else [])
 
     def to_hunt(self, keep: KeepList, *, by_flags: bool) -> list[Place]:
-        """Those whose rounding may change, less the kept ones. Only `by_flags` do flags count."""
+        """Return the sites whose rounding may change, without the kept ones.
+
+        With `by_flags`, an op counts only if its flags permit a change.
+        """
         may_change = _may_change_by_flags if by_flags else _is_replaced_by_a_rewrite
         found = [
             sites[0]
@@ -186,12 +195,15 @@ class Places:
 
 
 def _is_replaced_by_a_rewrite(op: Operation) -> bool:
-    """Each rewrite replaces an op that is no multiply or root, so those are enough to try."""
+    """Whether a rewrite may replace the op. None replaces only a multiply or a root."""
     return kind_of(op) not in (Kind.MUL, Kind.SQRT, Kind.NAMED)
 
 
 def _may_change_by_flags(op: Operation) -> bool:
-    """Under -ffast-math, a compiler also regroups, and estimates divides and roots."""
+    """Whether the op's flags let a compiler change its rounding.
+
+    Under -ffast-math, a compiler also regroups, and estimates divides and roots.
+    """
     kind, flags = kind_of(op), flags_of(op)
     if kind in (Kind.ADD, Kind.SUB, Kind.REDUCE):
         return bool(flags & (CONTRACT | REASSOC))

@@ -26,7 +26,7 @@ class SourceStatement(NamedTuple):
     lines: range
     has_arithmetic: bool = True
     is_macro: bool = False
-    """Whether it defines a macro, whose sites have the places of the macro's uses."""
+    """Whether the statement defines a macro, whose sites have the places of the macro's uses."""
 
 
 def statements_by_line(path: str, text: str) -> dict[int, SourceStatement]:
@@ -64,7 +64,10 @@ def _single_lines(lines: Sequence[str]) -> Iterator[range]:
 
 
 def _c_spans(lines: Sequence[str]) -> Iterator[range]:
-    """A directive may stand inside a statement, and so comes after the statements."""
+    """Yield the lines of each C statement.
+
+    The directives come last, since one may stand inside a statement.
+    """
     start, depth, directives = 0, 0, list[range]()
     continued = 0
     for number, line in _code(lines):
@@ -107,7 +110,10 @@ def _free_form_spans(lines: Sequence[str]) -> Iterator[range]:
 
 
 def _fixed_form_spans(lines: Sequence[str]) -> Iterator[range]:
-    """A file with such a suffix may be compiled as free form, so a last `&` continues too."""
+    """Yield the lines of each statement of fixed-form Fortran.
+
+    A file with its suffix may be compiled as free form, so a last `&` continues a line too.
+    """
     start, last, goes_on = 0, 0, False
     for number, line in _code(lines):
         if start and not goes_on and not _FIXED_CONTINUATION.match(lines[number - 1]):

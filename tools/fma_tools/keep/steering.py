@@ -1,4 +1,4 @@
-"""How `fma-bisect` steers the tools that its command starts, and hears back from them.
+"""The protocol between `fma-bisect` and the tools that its command starts.
 
 Each run has a folder, which an environment variable names. It holds the sites to keep unfused,
 and each tool adds a file of its own, so a parallel build needs no lock.
@@ -31,11 +31,11 @@ class Report(NamedTuple):
     """What one tool tells the hunt of one source."""
 
     source: str | None
-    """None for a tool that compiled nothing, as in a link."""
+    """The source is None for a tool that compiled nothing, as in a link."""
     sites: Sequence[Place]
     warnings: str
     choices: Sequence[Choice]
-    """Those beside the first that would change what it does."""
+    """These are the choices, other than "first", that would change what the tool does."""
 
     @property
     def suspects(self) -> Sequence[Place]:
@@ -44,7 +44,7 @@ class Report(NamedTuple):
 
 
 class Steering(NamedTuple):
-    """One run's folder, as the hunt and the tools both see it."""
+    """One run of a bisection, whose folder carries the request to the tools and their reports back."""
 
     folder: str
 
@@ -58,12 +58,12 @@ class Steering(NamedTuple):
         return os.path.join(os.path.dirname(self.folder), "cache")
 
     def order(self, kept: Iterable[Place] | None, choice: Choice) -> None:
-        """None keeps every site."""
+        """Tell the tools which sites to keep unfused. None keeps every site."""
         with open(os.path.join(self.folder, _ORDERS), "wb") as file:
             marshal.dump((kept if kept is None else list(map(tuple, kept)), choice), file)
 
     def orders(self, own: KeepList | None) -> tuple[KeepList, Choice]:
-        """The list holds the tool's `own` entries too."""
+        """Return the sites to keep, together with the tool's `own` entries, and what is to be fused."""
         kept, choice = self._read_orders()
         sites = (Place(*site) for site in kept or ())
         entries = (Entry((site,), Position("fma-bisect")) for site in sites if site.line)

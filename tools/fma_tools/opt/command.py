@@ -173,7 +173,10 @@ class FmaOptMain(xDSLOptMain):
         return int(failed)
 
     def _verifier_of(self, chunks: Sequence[Source | Bytecode]) -> DiagnosticVerifier | None:
-        """For an input that expects nothing, --verify-diagnostics keeps xDSL's meaning."""
+        """Return a verifier if the input has `expected-*` comments.
+
+        For an input that expects nothing, --verify-diagnostics keeps xDSL's meaning.
+        """
         texts = [chunk for chunk in chunks if isinstance(chunk, Source)]
         if not (self.args.verify_diagnostics and texts):
             return None
@@ -260,14 +263,17 @@ class FmaOptMain(xDSLOptMain):
 def _with_comments(
     output: bytes, document: Document, chunk: Source | Bytecode, reader: Reader
 ) -> bytes:
-    """Other output goes without comments, since FileCheck would match a test's own CHECK lines."""
+    """Put the input's comments back into output that replaces the input.
+
+    Other output goes without comments, since FileCheck would match a test's own CHECK lines.
+    """
     if not isinstance(document, MlirDocument) or isinstance(chunk, Bytecode):
         return output
     return encode(with_comments(decode(chunk.name, output).text, document, chunk, reader))
 
 
 def _highlighted(text: bytes) -> bytes:
-    """Values in magenta, as xDSL shows them."""
+    """Colour the values magenta, as xDSL does."""
     values = re.compile(f"{STRING}|(%{SUFFIX_ID})".encode())
     return values.sub(lambda match: b"\x1b[95m%s\x1b[0m" % match[1] if match[1] else match[0], text)
 

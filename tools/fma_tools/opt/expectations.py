@@ -51,7 +51,10 @@ class Expectation:
 
 
 def read_expectations(source: Source) -> list[Expectation]:
-    """`@above` and `@below` name the nearest line that holds no expectation itself."""
+    """Return the expectations in a source's comments.
+
+    `@above` and `@below` name the nearest line that holds no expectation itself.
+    """
     found: list[Expectation] = []
     waiting_for_below: list[Expectation] = []
     above = 0  # No diagnostic is on line 0, so an expectation that points nowhere is never met.
@@ -91,7 +94,10 @@ def _on_line(line: str, start: Position) -> Iterator[tuple[Expectation, str]]:
 
 
 def _compiled(text: str, comment: Position) -> re.Pattern[str]:
-    """What stands between `{{` and `}}` is a regular expression, and the rest is literal."""
+    """Compile the text of an `expected-*-re` comment.
+
+    What stands between `{{` and `}}` is a regular expression, and the rest is literal.
+    """
     *pieces, tail = text.split("}}")
     if "{{" in tail:
         raise InputError.at(comment, "found start of regex with no end '}}'")

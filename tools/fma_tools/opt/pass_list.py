@@ -27,7 +27,7 @@ def own_passes() -> str:
 
 
 def all_passes(available: Mapping[str, Callable[[], type[ModulePass]]]) -> str:
-    """Ours first, each with its options and their defaults."""
+    """Describe every pass with its options and their defaults. Our own passes come first."""
     lines = []
     for name in {**UNIVERSE.all_passes, **available}:
         try:

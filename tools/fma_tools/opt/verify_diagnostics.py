@@ -26,7 +26,7 @@ _NOTES_ON_READING = ("also tried, and failed", "see current operation")
 class _Diagnostic(NamedTuple):
     place: str | None
     line: int | None
-    """It is None if the place is not in the input, as that of a keep list's entry is not."""
+    """The line is None if the place is outside the input, as a keep list's entry is."""
     severity: str
     message: str
 
@@ -37,7 +37,10 @@ class _Diagnostic(NamedTuple):
 
 
 def _diagnostics(text: str, file: str) -> Iterator[_Diagnostic]:
-    """A quoted line of the input is no part of a message, or an expectation would match itself."""
+    """Parse printed diagnostics.
+
+    A quoted line of the input is no part of a message, or an expectation would match itself.
+    """
     for heading in filter(None, map(_HEADING.match, _QUOTE.sub("", text).split("\n"))):
         line = int(heading["line"]) if heading["file"] == printable(file) else None
         yield _Diagnostic(heading["place"], line, heading["severity"], heading["message"])

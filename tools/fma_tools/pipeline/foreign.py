@@ -22,7 +22,7 @@ _BLIND_TO_ELEMENTS = ("cse", "dce", "licm", "convert-scf-to-cf", "reconcile-unre
 
 @contextmanager
 def errors_reported(document: Document, failure: str) -> Iterator[None]:
-    """Any installed code may run inside, so any exception becomes a diagnostic."""
+    """Turn any exception into a diagnostic, since any installed code may run inside."""
     try:
         yield
     except (MemoryError, ShrinkException, InputError):
@@ -33,7 +33,11 @@ def errors_reported(document: Document, failure: str) -> Iterator[None]:
 
 
 def _culprit(error: Exception) -> tuple[Operation | None, str]:
-    """xDSL puts an op's message in a print of the whole module. The frames still hold it bare."""
+    """Return the op that an error is about, and the message.
+
+    xDSL puts an op's message in a print of the whole module, but the traceback's frames still hold
+    the message by itself.
+    """
     if isinstance(error, splats.TooLargeToExpand):
         return error.op, str(error)
     own = summary(error)
@@ -56,7 +60,7 @@ def as_in_xdsl_opt(document: MlirDocument, name: str) -> Iterator[None]:
 
 
 def check_for_target(document: MlirDocument, target: str, *, allow_unregistered: bool) -> None:
-    """A back end may skip what it does not know, and still succeed."""
+    """Refuse the ops that a target cannot know, since it may skip them and still succeed."""
     for op in walk(document.module):
         name = op_name(op)
         if any(type(value) is VerbatimAttr for value in op.properties.values()):

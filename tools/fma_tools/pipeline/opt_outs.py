@@ -37,7 +37,7 @@ class OptOuts:
     """Tags a module's ops when it is made. `restore` turns the tags back into marks."""
 
     def __init__(self, module: Operation, *, tag_hidden_bodies: bool) -> None:
-        """Leave hidden bodies untagged for an outside tool: a tag would spoil their printing."""
+        """Tag the ops. For an outside tool, a tag would spoil the printing of a hidden body."""
         ops = [each for each in _ops(module, tag_hidden_bodies) if _is_float_op(each.op)]
         self._functions = {each.function for each in ops if each.is_precise}
         self._with_hidden_flags: set[str | None] = set()
@@ -52,7 +52,10 @@ class OptOuts:
                 self._with_hidden_flags.add(function)
 
     def restore(self, module: Operation) -> None:
-        """An op with no tag is new. It is taken to be precise if any in its function was."""
+        """Turn the tags back into marks and flags.
+
+        An op with no tag is new, and is taken to be precise if any op in its function was.
+        """
         if not self._functions:
             return
         ops = [each for each in _ops(module, in_hidden_bodies=False) if _is_float_op(each.op)]

@@ -53,7 +53,10 @@ def _parse(
 def run_pass(
     pass_: ModulePass, document: Document, *, verify: bool = True, log: RemarkLog | None = None
 ) -> Document:
-    """The document is changed in place, unless an outside tool makes a new one."""
+    """Run one pass, and return the resulting document.
+
+    The document is changed in place, unless an outside tool makes a new one.
+    """
     mlir = document if isinstance(document, MlirDocument) else None
     if mlir is None and not isinstance(pass_, FloatPass) and pass_.name != "lower-fma":
         raise document.error(document.module, f"'{pass_.name}' runs on MLIR, not on LLVM IR")
@@ -75,7 +78,7 @@ def run_pass(
 
 
 def _run_ours(pass_: PlannedPass, document: Document, log: RemarkLog | None) -> bool:
-    """Returns whether anything changed."""
+    """Run one of our own passes, and return whether it changed anything."""
     with errors_reported(document, f"{pass_.name} failed"):
         if log:
             document.note_new_ops()
@@ -100,7 +103,7 @@ def run_passes(
 
 
 def _run_mlir_opt(pass_: ModulePass, document: MlirDocument) -> MlirDocument:
-    """xDSL's `mlir-opt` pass would print and parse by itself, and so change constants."""
+    """Run the `mlir-opt` pass with our printer and parser, since xDSL's would change constants."""
     from xdsl.transforms.mlir_opt import MLIROptPass
 
     assert isinstance(pass_, MLIROptPass)

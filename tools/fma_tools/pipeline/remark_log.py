@@ -45,7 +45,7 @@ def _worded(record: dict[str, Any], place: str, message: str, notes: list[str]) 
 
 
 def _source_line(record: dict[str, Any], remark: Remark, is_fortran: bool) -> str:
-    """For a user who never sees the IR."""
+    """Word a remark in terms of the source, for a user who never sees the IR."""
     notes = [
         f"{role} {record[key]['origin']}"
         for key, role in (("partner", "with the op at"), ("cause", "because of the op at"))
@@ -74,7 +74,7 @@ class RemarkLog:
 
     @contextmanager
     def counting_on_success(self) -> Iterator[None]:
-        """Rewrites in a chunk that then fails reach no output, so the summary leaves them out."""
+        """Leave the body's remarks out of the summary if it fails, since no output has its rewrites."""
         start = len(self.records)
         try:
             yield
@@ -104,7 +104,7 @@ class RemarkLog:
         return "".join(map(_line, self.records[start:]))
 
     def source_lines(self, *, is_fortran: bool = False) -> str:
-        """The copies that unrolling made of one site share a line."""
+        """Return the remarks in terms of the source. The unrolled copies of a site share a line."""
         pairs = zip(self.records, self._remarks, strict=True)
         return "".join(dict.fromkeys(_source_line(*pair, is_fortran) for pair in pairs))
 

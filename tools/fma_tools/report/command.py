@@ -37,7 +37,10 @@ class Row(NamedTuple):
         return getattr(self.before, metric), getattr(self.after, metric)
 
     def harm(self, metric: str) -> int:
-        """More FMAs are better. Of everything else, fewer are, unless they cost nothing."""
+        """Return by how much a metric got worse.
+
+        More FMAs are better. Of everything else, fewer are better, unless they cost nothing.
+        """
         before, after = self.pair(metric)
         if metric == "signs" and after > before:
             return max(after - before - self.new_free_negations, 0)
@@ -47,7 +50,7 @@ class Row(NamedTuple):
 def compare_file(
     path: str, baseline: Sequence[str], pipeline: Sequence[str], via: str | None = None
 ) -> list[Row] | str:
-    """The file's rows, or the error."""
+    """Return a row for each function of the file, or else the error's text."""
     reader = Reader(full_context(), via=via)
     try:
         refuse_folder(path)

@@ -45,12 +45,12 @@ def measure(module: Operation) -> dict[str, Metrics]:
 
 
 def free_negations(module: Operation) -> Counter[str]:
-    """How many each function has."""
+    """Count, for each function, the negations that only FMAs use."""
     return Counter({name: sum(map(_is_free, ops)) for name, ops in functions(module).items()})
 
 
 def _is_free(op: Operation) -> bool:
-    """Whether it is a negation that only FMAs use. They have a form for each sign."""
+    """Whether the op is a negation that only FMAs use. They have a form for each sign."""
     users = (_kind(use.operation) for result in op.results for use in result.uses)
     return _kind(op) is Kind.NEG and all(kind in (Kind.FMA, Kind.FMULADD) for kind in users)
 
@@ -61,7 +61,7 @@ def _kind(op: Operation) -> Kind:
 
 
 def _measure(ops: Sequence[Operation]) -> Metrics:
-    """An `fmuladd` counts as a multiply and an add."""
+    """Measure one function. An `fmuladd` counts as a multiply and an add."""
     counts = Counter(map(_kind, ops))
     multiplies, adds = counts[Kind.MUL], counts[Kind.ADD] + counts[Kind.SUB]
     return Metrics(
@@ -75,7 +75,10 @@ def _measure(ops: Sequence[Operation]) -> Metrics:
 
 
 def _longest_path(ops: Sequence[Operation]) -> int:
-    """In ops that compute on floats. Sign ops are free, and a loop's body counts once."""
+    """Return the length of the longest dependency path, in ops that compute on floats.
+
+    Sign ops are free, and a loop's body counts once.
+    """
     depth: dict[SSAValue, int] = {}
     for op in ops:
         kind = _kind(op)
@@ -87,7 +90,10 @@ def _longest_path(ops: Sequence[Operation]) -> int:
 
 
 def _peak_live(ops: Sequence[Operation]) -> int:
-    """In the order written. Constants and free negations need no register between uses."""
+    """Return the most float values that are live at once, with the ops in the order written.
+
+    Constants and free negations need no register between uses.
+    """
     position = {op: index for index, op in enumerate(ops)}
     end = dict(position)
     for op in reversed(ops):

@@ -63,7 +63,7 @@ def read_bytes(path: str) -> bytes:
 
 
 def _way_to_text(name: str, data: bytes) -> str | None:
-    """For an input in a format that we know and do not read, what to do about it."""
+    """Say how to convert an input in a format that we recognise and do not read."""
     file = [] if name.startswith("<") else [printable(name)]
     if data.startswith(_BITCODE_MAGIC):
         convert = shlex.join(["llvm-dis", *file, "-o", "-"])
@@ -163,13 +163,19 @@ def _own_descriptor(path: str) -> int | None:
 
 
 def _open(path: str, mode: str) -> IO[bytes]:
-    """Opening /dev/stdout anew would lose the position and the mode that the shell gave it."""
+    """Open a file, or reuse our own descriptor if the path names one.
+
+    Opening /dev/stdout anew would lose the position and the mode that the shell gave it.
+    """
     descriptor = _own_descriptor(path)
     return open(path, mode) if descriptor is None else open(descriptor, mode, closefd=False)
 
 
 def _identity(path: str, *, stdio: int) -> tuple[int, int] | str | None:
-    """The same for all names of one file. None for a device, which any number may share."""
+    """Return a key that is the same for all names of one file.
+
+    It is None for a device, which any number of outputs may share.
+    """
     if path != STDIO and not os.path.exists(path):
         return _resolved(path)
     status = os.stat(stdio if path == STDIO else path)

@@ -15,21 +15,21 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """For a name or a single line, in which a newline could forge another line."""
+    """Escape the control characters in a name or a line, in which a newline could forge a line."""
     return re.sub(_IN_ONE_LINE, _escape, text)
 
 
 def printable_lines(text: str) -> str:
-    """Tabs and newlines stay."""
+    """Escape the control characters in a text, other than tabs and newlines."""
     return re.sub(_IN_LINES, _escape, text)
 
 
 def masked(line: str) -> str:
-    """One `?` for each control character, so that a caret below still lines up."""
+    """Replace each control character by one `?`, so that a caret below still lines up."""
     return re.sub(_IN_LINES, "?", line)
 
 
 def shortened(name: str) -> str:
-    """Both ends of a long name, such as a mangled one, tell the most."""
+    """Cut the middle out of a long name, such as a mangled one, since its ends tell the most."""
     half = _MAX_NAME // 2 - 2
     return name if len(name) <= _MAX_NAME else f"{name[:half]}...{name[-half:]}"

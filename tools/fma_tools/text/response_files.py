@@ -7,7 +7,7 @@ _MAX_NESTING = 8
 
 
 def expanded(words: Sequence[str], folder: str = "", depth: int = _MAX_NESTING) -> Iterator[str]:
-    """Each file gives way to its words. A name that is no file stays, as it does in GCC."""
+    """Replace each `@file` by the file's words. A name that is no file stays, as it does in GCC."""
     for word in words:
         if (
             depth

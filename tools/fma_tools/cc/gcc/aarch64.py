@@ -5,7 +5,7 @@ import re
 FMA = re.compile(r"fn?m(add|sub|la|ls|ad|sb)|fcmla|fml[as]l\w*")
 MULTIPLY = re.compile(r"fn?mul")
 
-# Whether each negates the product, and the addend.
+# This says for each mnemonic whether it negates the product, and whether it negates the addend.
 _SIGNS = {
     **dict.fromkeys(("fmadd", "fmla", "fmad"), (False, False)),
     **dict.fromkeys(("fmsub", "fmls", "fmsb"), (True, False)),
@@ -16,7 +16,7 @@ _REGISTER = re.compile(r"([hsdvz])\d+(\.\w+)?")
 _USES_OUR_REGISTER = re.compile(r"(?m)^(?![ \t]*[.#])(?:(?!//).)*\b[bhsdqvz]31\b")
 _HAS_EARLY_ALLOCATOR = 14
 _REACH_OF_TBZ, _LONGEST_SPLIT = 8192, 6
-"""Both count instructions."""
+"""Both limits are numbers of instructions."""
 
 
 def flags(version: int) -> list[str]:
@@ -41,7 +41,7 @@ def obstacle(text: str) -> str | None:
 
 
 def split(mnemonic: str, operands: str) -> list[str] | None:
-    """None for a form that is not known, such as a complex one."""
+    """Return the instructions that replace an FMA, or None for an unknown form such as `fcmla`."""
     result, *sources = operands.split(", ")
     register = _REGISTER.fullmatch(result)
     if mnemonic not in _SIGNS or not register:
@@ -59,10 +59,11 @@ def split(mnemonic: str, operands: str) -> list[str] | None:
 
 
 def _split_scalable(mnemonic: str, result: str, sources: list[str], product: str) -> list[str]:
-    """SVE's forms change only the lanes that their predicate names."""
+    """Split an FMA of SVE, which changes only the lanes that its predicate names."""
     predicate, left, right = sources
     merging = f"{result}, {predicate}"
-    # A `movprfx` may stand before it, and needs a follower of its own kind. This does nothing.
+    # A `movprfx` may stand before the FMA, and must be followed by a destructive instruction. A
+    # shift by 0 is one, and does nothing.
     lines = [f"lsl\t{merging}, {result}, #0"]
     accumulates = mnemonic.endswith(("la", "ls"))
     factor = (right if accumulates else result).partition(".")[0]
@@ -75,5 +76,5 @@ def _split_scalable(mnemonic: str, result: str, sources: list[str], product: str
 
 
 def with_constants(text: str) -> str:
-    """It needs none."""
+    """Return the assembly as it is, since AArch64's split instructions read no constants."""
     return text

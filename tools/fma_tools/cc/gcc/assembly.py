@@ -38,9 +38,9 @@ class Assembly:
         self.text = text
         self._finder, self._has_columns = SourceFinder((os.getcwd(),), prefix_maps), has_columns
         self.files: dict[str, str] = {}
-        """By number."""
+        """This maps the number of each `.file` directive to the file's path."""
         self.instructions = list(self._read())
-        """Those that may work on floats."""
+        """These are the instructions that may work on floats."""
 
     def _read(self) -> Iterator[MachineInstruction]:
         place = NOWHERE

@@ -11,7 +11,7 @@ from fma_tools.text.encoding import encode
 from fma_tools.text.response_files import expanded
 
 _COMPILERS = ("cc1", "cc1plus", "cc1obj", "cc1objplus", "f951")
-# Their values may name a file, which is not the source.
+# The value of each of these options may name a file that is not the source.
 _WITH_A_FILE = ("-o", "-include", "-imacros", "-MD", "-MMD", "-MF", "-MT", "-MQ", "-dumpbase")
 _OF_DEPENDENCIES = ("-MD", "-MMD", "-MF", "-MT", "-MQ")
 _WORD = r' (?:"((?:[^"\\]++|\\.)*+)"|([^\s"]++))'
@@ -21,7 +21,10 @@ _PLAIN_CPU = re.compile(r"-march=x86-64(-v2)?")
 
 
 class GccJob(Job):
-    """A compiler's reads `cc1 OPTIONS... SOURCE OPTIONS... -o ASSEMBLY`."""
+    """One command of GCC's driver.
+
+    A compiler's command has the form `cc1 OPTIONS... SOURCE OPTIONS... -o ASSEMBLY`.
+    """
 
     @property
     def is_compiler(self) -> bool:
@@ -88,7 +91,10 @@ class GccJob(Job):
         return GccJob((path if w == self.source else w for w in self.argv), self.environment)
 
     def without_contraction(self) -> "GccJob":
-        """The file is left out of LTO, where inlining into another file would undo the flag."""
+        """Return the job with contraction off.
+
+        The file is left out of LTO, where inlining into another file would undo the flag.
+        """
         return self.without_lto().changed("-ffp-contract=off")
 
     def without_lto(self) -> "GccJob":
@@ -103,7 +109,10 @@ class GccJob(Job):
         return self.changed(*added, dropped=("-g0", "-gno-column-info"))
 
     def for_a_hunt(self, target: str) -> "GccJob":
-        """In a hunt, x86-64 stands in for a CPU that fuses all it can, as arm64 does."""
+        """Return the job with the flags that it has throughout a hunt.
+
+        On x86-64 they make GCC fuse all that it can, as it does for arm64.
+        """
         # A precompiled header has to suit the flags of its users. If one from before the hunt
         # does not, GCC reads the header's text instead.
         job = self.with_source_lines() if self.precompiled_header else self
@@ -139,13 +148,13 @@ def unescaped(name: str) -> str:
 
 
 def _may_be_source(word: str) -> bool:
-    """Under -save-temps, an earlier job is yet to write it."""
+    """Whether a word may name the source. Under -save-temps, an earlier job is yet to write it."""
     is_file = os.path.exists(word) and not os.path.isdir(word)
     return word[:1] != "-" and (is_file or word.endswith((".i", ".ii")))
 
 
 def parse_jobs(text: str) -> list[Job]:
-    """From what `gcc -###` prints: commands, and between them the variables that it sets."""
+    """Parse what `gcc -###` prints: commands, and between them the variables that it sets."""
     jobs: list[Job] = []
     environment = {}
     for match in re.finditer(_LINE, text):
@@ -159,5 +168,8 @@ def parse_jobs(text: str) -> list[Job]:
 
 
 def plain_command(command: Sequence[str]) -> list[str]:
-    """Without pipes, or response files, which the driver passes on in files that it deletes."""
+    """Return the command without `-pipe`, and with its response files expanded.
+
+    The driver would pass those on in files that it deletes.
+    """
     return [word for word in expanded(command) if word != "-pipe"]

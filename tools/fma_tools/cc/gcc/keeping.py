@@ -42,7 +42,10 @@ class Keeping(Translation):
         self._compile_unfused()
 
     def _is_listed(self) -> bool:
-        """A file also counts as listed if GCC cannot say what it includes."""
+        """Whether a keep list names the source or a file that it includes.
+
+        A file also counts as listed if GCC cannot say what it includes.
+        """
         if not (keep := self._settings.own_keep):
             return False
 
@@ -59,7 +62,10 @@ class Keeping(Translation):
         return mentions(*files.read, *files.origins, *beside)
 
     def _compile_unfused(self) -> None:
-        """A remedy may cost speed, so it stays only if it changes the number of FMAs."""
+        """Compile with contraction off, and with any remedy for the FMAs that remain.
+
+        A remedy may cost speed, so it stays only if it changes the number of FMAs.
+        """
         job = self._job.without_contraction()
         done, assembly, dump = self._attempt(job)
         is_last_run = True
@@ -82,7 +88,10 @@ class Keeping(Translation):
         return done, workspace.read(assembly), workspace.read(dump)
 
     def _run(self, job: GccJob, *, may_fail: bool = False) -> JobResult:
-        """The messages are shown at once only if the job fails."""
+        """Run a job, and hold its messages back.
+
+        A failure is reported at once, unless `may_fail`.
+        """
         done = self._workspace.run(job)
         done = done._replace(messages=_NOTE_ON_OUR_OPTION.sub("", done.messages))
         if done.status and not may_fail:

@@ -1,4 +1,4 @@
-"""One source's way through GCC in a hunt, which splits single FMAs in GCC's assembly.
+"""Compiling one source under GCC in a hunt, with single FMAs split in GCC's assembly.
 
 A file whose FMAs cannot all be split safely is one site, which GCC's own flag unfuses.
 """
@@ -22,7 +22,7 @@ from fma_tools.keep.steering import whole_file
 
 _OLDEST, _HAS_LATE_COMBINER = 12, 15
 _CALLS = "calls.txt"
-# Any call of `fma`, or of an intrinsic. Without one, a second compilation is spared.
+# This matches any call of `fma` or of an intrinsic. A source without one is compiled only once.
 _MAY_ASK_FOR_AN_FMA = re.compile(r"(?i)fma|__builtin_(?:ia32|aarch64)|\bsv\w+ \(")
 _SAVES_MORE_REGISTERS = re.compile(r"\bms_abi\b|-mabi=ms|no_caller_saved_registers")
 
@@ -108,7 +108,7 @@ class Splitting(Keeping):
         return Assembly(self._workspace.read(path), job.prefix_maps, has_columns=not job.is_fortran)
 
     def _asked_for(self) -> tuple[set[Place], set[Place]]:
-        """The places of the FMAs that the source asks for, and those that may have others too."""
+        """Return the places of the source's explicit FMAs, and those of them that may fuse more."""
         flags = "-fno-tree-loop-vectorize", "-fno-tree-slp-vectorize", "-fdisable-tree-widening_mul"
         job = self._job.without_contraction().changed(*flags, dropped=["-ftest-coverage"])
         plain = self._located(job)

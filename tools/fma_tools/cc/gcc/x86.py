@@ -27,7 +27,10 @@ def obstacle(text: str) -> str | None:
 
 
 def split(mnemonic: str, operands: str) -> list[str] | None:
-    """None for a form that is not known, such as FMA4's or one in Intel's syntax."""
+    """Return the instructions that replace an FMA.
+
+    None is returned for a form that is not known, such as FMA4's or one in Intel's syntax.
+    """
     name, registers = _MNEMONIC.fullmatch(mnemonic), _OPERANDS.fullmatch(operands)
     if not name or not registers:
         return None
@@ -64,7 +67,7 @@ def _label(signs: str, element: str) -> str:
 
 
 def with_constants(text: str) -> str:
-    """Those that the split instructions read."""
+    """Return the assembly with the constants added that the split instructions read."""
     for name, signs in _SIGNS.items():
         for element, size in _BYTES.items():
             if (label := _label(name, element)) in text:

@@ -51,7 +51,7 @@ class DebugInfo:
 
     @property
     def directory(self) -> str:
-        """Where the compiler ran. The files' names are given from there."""
+        """The folder in which the compiler ran, at which the files' names start."""
         return self._unit_file[0]
 
     @property
@@ -59,12 +59,15 @@ class DebugInfo:
         return self._unit_file[1]
 
     def is_main_file(self, path: str) -> bool:
-        """Clang spells the main file in one way for the unit, and in another for its code."""
+        """Whether a path names the file that was compiled, and not a header.
+
+        Clang spells the main file in one way for the unit, and in another for its code.
+        """
         names = ("-" if each == "<stdin>" else each for each in (path, self.main_file))
         return len({os.path.normpath(os.path.join(self.directory, name)) for name in names}) == 1
 
     def files(self) -> set[str]:
-        """All in which a function or a block starts."""
+        """Return the files in which a function or a block starts."""
         return {self._path(name) for name, fields in self._nodes.items() if " file: " in fields}
 
     def lines_with_code(self) -> set[tuple[str, int]]:
@@ -117,7 +120,7 @@ class DebugInfo:
         return Position(path, int(line), 1) if line.isdecimal() and path else None
 
     def places(self, code: str) -> list[Position]:
-        """Where the instruction comes from, and then each call that it was inlined through."""
+        """Return the instruction's source place, and then each call that it was inlined through."""
         attachment = ATTACHMENT.search(code)
         name, found = attachment[1] if attachment else "", {}
         while name not in found and (node := self._node(name)):

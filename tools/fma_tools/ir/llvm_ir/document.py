@@ -25,7 +25,7 @@ from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError, Position, Source
 
 MAX_LINES = 2_000_000
-"""In the functions that are read."""
+"""The functions that are read may have this many lines in all."""
 _ONE_LINE_BODY = re.compile(r"\}[ \t]*(?:;[^\n]*)?\r?(?:\n|$)")
 _DEFINITION = re.compile(rf"\n([%@]{NAME}) *= *(?:type )?((?:[^\r\n!\";]++|{STRING})*+)")
 _LONE_CR = re.compile(r"\r(?![\r\n]|\Z)")
@@ -33,7 +33,7 @@ _CONSTRAINED = "@llvm.experimental.constrained.fmuladd"
 
 
 def has_float_work(function: FunctionText) -> bool:
-    """Whether it names an op whose rounding or flags a pass may change."""
+    """Whether the function names an op whose rounding or flags a pass may change."""
     body = function.body
     return any(word in body for word in rounding_words())
 
@@ -47,7 +47,7 @@ def all_functions(outline: Outline) -> Iterable[FunctionText]:
 
 
 class LlvmDocument(Document):
-    """Its module has an `llvm.func` for each function that was read."""
+    """A file of LLVM IR. Its module has an `llvm.func` for each function that was read."""
 
     def __init__(
         self,
@@ -56,7 +56,10 @@ class LlvmDocument(Document):
         *,
         with_neighbours: bool = True,
     ) -> None:
-        """Only the functions that `choose` gives become ops, and those that guards may need."""
+        """Read the functions that `choose` gives into ops.
+
+        `with_neighbours` adds those that are linked to them, which the guards may need.
+        """
         self.outline = outline = Outline(source.text)
         _check_outline(source, outline)
         module = ModuleOp([], {"llvm.target_triple": StringAttr(outline.triple)})
@@ -126,7 +129,10 @@ class LlvmDocument(Document):
 
     @cached_property
     def value_names(self) -> Mapping[SSAValue, str]:
-        """For a number, an argument gets its name in the source, and a call its callee's."""
+        """The name of each value, for messages.
+
+        A numbered argument gets its name in the source, and a numbered call gets its callee's name.
+        """
         names = {v: n.lstrip("%@") for f in self.functions for v, n in f.spellings.items()}
         for function in self.functions:
             for value in function.spellings:
@@ -173,7 +179,7 @@ class LlvmDocument(Document):
         return next((f"{p.file}:{p.line}:{p.column}" for p in self.own_places(op)), None)
 
     def definitions(self) -> dict[str, str]:
-        """Named types, globals, and the functions that could not be followed."""
+        """Return the text of each named type, global, and function that could not be read."""
         return self._top_level | {f"@{each.name}": each.body for each in self._unread}
 
     @cached_property
@@ -196,13 +202,16 @@ class LlvmDocument(Document):
         return [each.name for each in self._unread if has_float_work(each)]
 
     def text(self, *, as_written: Container[Operation] = ()) -> str:
-        """The functions in `as_written` come back as they were, whatever was done to their ops."""
+        """Return the IR's text.
+
+        The functions in `as_written` come back as they were, whatever was done to their ops.
+        """
         functions = [each for each in self.functions if each.op not in as_written]
         return write_module(self.outline, functions, self._statement)
 
 
 def _check_outline(source: Source, outline: Outline) -> None:
-    """This is no verifier. It catches a file of another kind, and one that was cut short."""
+    """Refuse a file of another kind, and one that was cut short. This is no full verifier."""
     # LLVM ends a comment there, so we would miss the code that follows.
     if lone := _LONE_CR.search(source.text):
         raise source.error(lone.start(), "a line ends in CR alone; save the file with LF or CRLF")

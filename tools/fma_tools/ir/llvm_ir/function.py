@@ -32,7 +32,7 @@ DEBUG_NOTE = re.compile(r"#dbg_|(?:tail\s+)?call\s+(?:addrspace\(\d+\)\s*)?void\
 _DEFINITION = re.compile(rf"(%{NAME})\s*=\s*")
 _LABEL = re.compile(rf"({NAME}):")
 _CATCH_SWITCH = "llvm.opaque_catchswitch"
-"""Nothing may stand between it and its block's phis, so it gives their values as its results."""
+"""No op may stand between a `catchswitch` and its block's phis, so it has them as its results."""
 _NAMED_CONSTANTS = {"null": "zero", "zeroinitializer": "zero", "poison": "poison", "undef": "undef"}
 _EXPRESSIONS = ("getelementptr (", "ptrtoint (", "inttoptr (", "addrspacecast (", "sub (")
 """The constant expressions that become the ops of the same name."""
@@ -102,7 +102,7 @@ def read_function(text: FunctionText, attributes: Mapping[str, str]) -> Function
 
 
 def read_global(definition: Global) -> Operation:
-    """Of its first value, only the addresses in it are kept."""
+    """Return an op for a global. Of the global's initialiser, only the addresses are kept."""
     addresses = Block(map(_address_of, dict.fromkeys(definition.symbols)))
     name = "llvm.mlir.alias" if definition.is_alias else "llvm.mlir.global"
     return unregistered_class(name).create(
@@ -114,7 +114,7 @@ class _FunctionReader:
     def __init__(self, text: FunctionText) -> None:
         self._text = text
         self.offset = text.start
-        """Where an error is."""
+        """This is the offset of the statement being read, to which an error points."""
         self.statements: list[Statement] = []
         self.written: list[Written] = []
         self.spellings: dict[SSAValue, str] = {}
@@ -146,7 +146,7 @@ class _FunctionReader:
         self.spellings[value] = name
 
     def _name(self, written: str | None) -> str:
-        """What has no name takes the number after the last."""
+        """Return the name of a value or a block. One without a name takes the next number."""
         name = written or f"%{self._next_number}"
         if name[1:].isdecimal():
             self._next_number = int(name[1:]) + 1
@@ -193,7 +193,10 @@ class _FunctionReader:
         return blocks
 
     def _define_values(self, blocks: Mapping[str, _BlockText]) -> None:
-        """Before any operand is looked up, since a use may stand above its definition."""
+        """Create the ops and values, before any operand is looked up.
+
+        A use may stand above its definition.
+        """
         lines = [line for each in blocks.values() for line in (*each.phis, *each.lines)]
         used_as = {name: t for line in lines for t, name in line.instruction.operands if t}
         for each in blocks.values():

@@ -1,4 +1,4 @@
-"""From the text of a global's first value to its bytes."""
+"""Turning the text of a global's initialiser into its bytes."""
 
 import re
 import struct
@@ -24,7 +24,7 @@ _WORD = re.compile(r"\b(constant|global)\s")
 
 
 def value_of_global(definition: str, layout: DataLayout) -> GlobalValue:
-    """`definition` is what follows the `=`."""
+    """Return a global's initial value. `definition` is the text that follows the `=`."""
     if (word := _WORD.search(definition)) is None:
         return GlobalValue()
     linkage, is_constant = set(definition[: word.start()].split()), word[1] == "constant"

@@ -57,12 +57,15 @@ _ONLY_FIRST = _WITHOUT_RESULT | {*_CALLS, "="}
 _LAST_IN_BLOCK = ("ret", "unreachable", "resume", "cleanupret", "indirectbr")
 _FLOAT_OPS = ("fadd", "fsub", "fmul", "fdiv", "fneg")
 _MUST_BE_KNOWN = ("phi", *_FLOAT_OPS)
-# It skips labels and tokens, and a type's name, which stands before `*` or another name.
+# This pattern skips labels, tokens, and a type's name, which stands before `*` or another name.
 _OPERAND_NAME = re.compile(rf"(?:label|token) %{NAME}|{STRING}|(%{NAME})(?!\*| %)")
 
 
 def parse_instruction(code: str, values: Container[str]) -> Instruction:
-    """`code` starts after any `%name =`. `values` holds the names that the function defines."""
+    """Parse one instruction.
+
+    `code` starts after any `%name =`. `values` holds the names that the function defines.
+    """
     parts = [part for part in fields(code) if part[0][0] != "!"] if code else []
     head = parts[0][parts[0][0] in _TAIL :]
     opcode, count = head[0], 1
@@ -82,7 +85,7 @@ def parse_instruction(code: str, values: Container[str]) -> Instruction:
         named = dict.fromkeys(name for name in LOCAL.findall(code) if name in values)
         found = Instruction(f"llvm.opaque_{opcode}", [Operand(None, name) for name in named])
     if found.op_name.startswith("llvm.opaque_") or " asm " in code:
-        # All that it says but for its operands, so that two programs can be compared.
+        # The op keeps all its text but for its operands, so that two programs can be compared.
         words = " ".join(LOCAL.sub(lambda m: m[0] * (not m[1]), t) for p in parts for t in p)
         found.properties["code"] = StringAttr(words)
     if "label" in code and opcode != "phi":
@@ -106,7 +109,10 @@ def _check_is_one_instruction(opcode: str, parts: list[Field]) -> None:
 
 
 def _misses_a_use(instruction: Instruction, code: str, values: Container[str]) -> bool:
-    """A pass would erase a value whose last use it cannot see."""
+    """Whether the text uses a value that is not among the parsed operands.
+
+    A pass would erase a value whose last use it cannot see.
+    """
     named = [text for _, text in instruction.operands if text[0] == "%"]
     if code.count("%") <= len(named):
         return False
@@ -114,7 +120,7 @@ def _misses_a_use(instruction: Instruction, code: str, values: Container[str]) -
 
 
 def _is_void(call: Field) -> bool:
-    """With typed pointers, a result's type may start with `void` too."""
+    """Whether a call has no result. With typed pointers, a result's type may start with `void`."""
     return "void" in call and "*" not in call
 
 
@@ -219,7 +225,10 @@ def _store(opcode: str, parts: list[Field]) -> Instruction:
 
 
 def _accessed(tokens: Field) -> dict[str, Attribute]:
-    """One type stands for all structs and arrays, so their layout needs the text."""
+    """Return the property that holds the text of a loaded or stored aggregate's type.
+
+    One xDSL type stands for all structs and arrays, so their layout needs the text.
+    """
     return {"elem_type": StringAttr(tokens[0])} if type_of(tokens) is AGGREGATE else {}
 
 

@@ -24,7 +24,7 @@ from fma_tools.ir.llvm_ir.syntax import inside
 
 POINTER = LLVMPointerType()
 AGGREGATE = LLVMStructType.from_type_list([])
-"""It stands for every type that is no number, vector of numbers or pointer."""
+"""This type stands for every type that is no number, vector of numbers or pointer."""
 
 _FLOATS: dict[str, Attribute] = {
     "half": builtin.f16,
@@ -104,7 +104,7 @@ def lane_texts(text: str, type_: VectorType) -> list[str]:
 
 
 def constant_of(text: str, type_: Attribute) -> Attribute | None:
-    """None for a constant that is to stay as it is written."""
+    """Return a constant as an attribute, or None if it is to stay as it is written."""
     element = element_type(type_)
     if not isinstance(type_, VectorType):
         if (number := number_of(text, type_)) is None:
@@ -135,7 +135,7 @@ def constant_text(constant: Attribute) -> str:
 
 
 def _float_text(number: float, type_: Attribute) -> str:
-    """As LLVM prints it: in decimal only where six digits are exact."""
+    """Spell a float as LLVM does: in decimal only where six digits are exact."""
     prefix = {"f16": "0xH", "bf16": "0xR"}.get(type_.name)
     if prefix:
         return prefix + struct.pack(_LAYOUTS[type_.name], number)[:2].hex().upper()

@@ -24,12 +24,12 @@ class Instruction:
     op_name: str
     operands: list[Operand] = field(default_factory=list)
     result_type: Attribute | None = None
-    """None where it is simpler to learn it from the result's uses."""
+    """The type is None where it is simpler to learn it from the result's uses."""
     properties: dict[str, Attribute] = field(default_factory=dict)
     labels: list[str] = field(default_factory=list)
-    """Its successors."""
+    """These are the labels of the instruction's successors."""
     incoming: dict[str, Operand] = field(default_factory=dict)
-    """For a phi, its value by the label of the block before."""
+    """For a phi, this maps the label of each predecessor to the incoming value."""
     has_result: bool = True
     ends_block: bool = False
 
@@ -39,7 +39,7 @@ def type_of(tokens: Field) -> Attribute:
 
 
 def typed_operand(part: Field) -> Operand:
-    """A type, any attributes, and a value. A constant expression keeps its keyword."""
+    """Parse a type, any attributes, and a value. A constant expression keeps its keyword."""
     *before, value = part
     if value[0] == "(":
         keyword = next((each for each in ("splat", "getelementptr") if each in before), before[-1])
@@ -49,7 +49,7 @@ def typed_operand(part: Field) -> Operand:
 
 
 def type_text_of(tokens: Field) -> str:
-    """That of the type at the start, for a `DataLayout`."""
+    """Return the text of the type that the tokens start with, for a `DataLayout`."""
     if "*" in tokens:
         return "ptr"
     return " ".join(tokens[:3]) if tokens[1:2] == ["addrspace"] else tokens[0]

@@ -37,7 +37,10 @@ class FunctionText:
     start: int
     body_start: int
     body_end: int
-    """At the closing brace's line. Without a body on lines of its own, at the next function."""
+    """The body ends at the line of its closing brace.
+
+    A body that is not on lines of its own ends at the next function.
+    """
     is_closed: bool
 
     @property
@@ -88,7 +91,7 @@ class Outline:
         return {match[1]: match[2] for match in find_in_code(_ATTRIBUTE_GROUP, self.text)}
 
     def attributes(self, function: FunctionText) -> dict[str, str]:
-        """Its string attributes, `strictfp` and `cold`."""
+        """Return a function's string attributes, and `strictfp` and `cold` if it has them."""
         found, texts = {}, [function.header]
         for index, text in enumerate(texts):
             for key, value, group, keyword in _ATTRIBUTE.findall(text):
@@ -107,7 +110,7 @@ class Outline:
         ]
 
     def with_neighbours(self, chosen: Iterable[FunctionText]) -> set[str]:
-        """Their names, and every symbol that is linked to them, however remotely.
+        """Return the chosen functions' names, and every symbol linked to them, however remotely.
 
         A value gets from one function to another only through a call or a global. So the passes
         decide on these functions as they would if all were read.
@@ -135,7 +138,10 @@ def symbols_in(code: str) -> list[str]:
 
 
 def _is_header(text: str) -> bool:
-    """After a body that starts on the header's line, a later brace may open something else."""
+    """Whether the text before an opening brace is only a function's header.
+
+    After a body that starts on the header's line, a later brace may open something else.
+    """
     return "\n" not in text or not any(find_in_code(_INSTRUCTION, text))
 
 

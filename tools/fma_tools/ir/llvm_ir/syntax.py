@@ -11,7 +11,7 @@ STRING = r'"[^"\n]*+"'
 NAME = rf"(?:[-\w$.]++|{STRING})"
 FLAG_NAMES = ("reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "fast")
 LOCAL = re.compile(rf"{STRING}|(%{NAME})")
-"""It matches strings too, so that a name in one is passed over."""
+"""This matches a local name. It matches strings too, so that a name in one is passed over."""
 
 _MAX_DEPTH = 12
 _PLAIN = r'[^\[\](){}<>";'
@@ -44,7 +44,7 @@ class Statement(NamedTuple):
     start: int
     end: int
     code: str
-    """Without comments, and with names as LLVM would print them."""
+    """The code has no comments, and its names are spelled as LLVM would print them."""
 
 
 def statements(text: str, start: int, end: int) -> list[Statement]:
@@ -66,7 +66,7 @@ def code_of(text: str) -> str:
 
 
 def with_plain_names(code: str) -> str:
-    """`%"a"` and `%a` are one value, so they must have one spelling."""
+    """Give each name in the code one spelling, since `%"a"` and `%a` are one value."""
     return _QUOTED_NAME.sub(_plain_name, code)
 
 
@@ -91,7 +91,7 @@ def find_in_code(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]
 
 
 def fields(code: str) -> list[list[str]]:
-    """The tokens between each two commas."""
+    """Split code at its commas, and return the tokens of each part."""
     found: list[list[str]] = [[]]
     for token in _TOKEN.findall(code):
         if token == ",":

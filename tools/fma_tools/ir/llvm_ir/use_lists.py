@@ -6,5 +6,8 @@ _SHARED = re.compile(r"\n[ \t]*uselistorder (?:[^\n@]*@llvm\.|[^\n%@]*,\s*\{)[^\
 
 
 def without_shared_use_lists(text: str) -> str:
-    """Those of intrinsics and constants, whose uses change with an edit to any function."""
+    """Remove the use-list orders of intrinsics and constants.
+
+    Their uses change with an edit to any function.
+    """
     return _SHARED.sub("", text)

@@ -50,7 +50,10 @@ _SINCE_LLVM_19 = re.compile(
 def write_module(
     outline: Outline, functions: Sequence[Function], statement_of: Callable[[Operation], Statement]
 ) -> str:
-    """`statement_of` gives the statement whose debug location a new op takes."""
+    """Return the module's text with the passes' changes.
+
+    `statement_of` gives the statement whose debug location a new op takes.
+    """
     text, newline = outline.text, "\n"
     # WebAssembly's multiply-add is only a permission. Its `llvm.fma` calls the C library.
     fma = "fmuladd" if outline.triple.startswith("wasm") else "fma"
@@ -81,7 +84,10 @@ def _is_numbered(name: str) -> bool:
 
 
 class _FunctionWriter:
-    """Each statement is a slot, which keeps its text, gets a new one, or is left empty."""
+    """Writes one function.
+
+    Each statement is a slot, which keeps its text, gets a new one, or is left empty.
+    """
 
     def __init__(
         self,
@@ -100,7 +106,7 @@ class _FunctionWriter:
         self.declarations: dict[str, str] = {}
 
     def body(self) -> str | None:
-        """None if nothing has changed."""
+        """Return the function's new body, or None if nothing has changed."""
         function = self._function
         in_place, inserted = self._places()
         slots = {written.slot: written for written in function.written}
@@ -121,7 +127,7 @@ class _FunctionWriter:
         return "".join(lines)
 
     def _order_holds(self, directive: str) -> bool:
-        """Whether a `uselistorder` still fits. That order steers register allocation."""
+        """Whether a `uselistorder` still fits. That order affects register allocation."""
         ordered = _ORDERED.match(directive)
         return ordered is None or ordered[1] not in self._with_other_uses
 
@@ -138,7 +144,7 @@ class _FunctionWriter:
         }
 
     def _places(self) -> tuple[dict[int, Operation], dict[int, list[Operation]]]:
-        """By slot: the op that stands in it, and those that go before it, last first."""
+        """Return the op that stands in each slot, and the ops that go before it, last first."""
         function = self._function
         slots: dict[SSAValue | Operation, int] = {}
         for written in function.written:
@@ -228,7 +234,10 @@ class _FunctionWriter:
 
 
 def _stale_names(function: Function) -> set[str]:
-    """A debugger must not be shown a value that is gone, or whose sign may have changed."""
+    """Return the names of the values that are gone, or whose sign may have changed.
+
+    A debugger must not be shown those.
+    """
     unchanged = {written.op for written in function.written if not _has_other_operands(written)}
 
     def may_be_negated(value: SSAValue) -> bool:
@@ -251,7 +260,7 @@ def _without_values(note: str, names: set[str]) -> str:
 
 
 def _attachments(code: str, op: Operation) -> str:
-    """Those of a statement that the op in its place may have."""
+    """Return the metadata attachments of a statement that the op in its place may keep."""
     dropped = () if kind_of(op) in _INTRINSICS else _ONLY_ON_CALLS
     kept = (part for part in fields(code) if part[0][0] == "!" and part[0] not in dropped)
     return "".join(f", {name} {''.join(node)}" for name, *node in kept)

@@ -103,7 +103,7 @@ class AttributeParser(ConstantParser):
         self.layout.spell(attribute, text)
 
     def _float_at(self, offset: int) -> tuple[Attribute, int] | None:
-        """A float with its type, and where it ends."""
+        """Return the typed float constant at an offset and its end, if there is one."""
         match = FLOAT_LITERAL.match(self.lexer.input.content, offset)
         if match is None or match[2] not in self._builtin_float_types:
             return None
@@ -186,7 +186,7 @@ class AttributeParser(ConstantParser):
         return attribute
 
     def _parse_value(self) -> Attribute:
-        """An attribute in a place where a `:` after it can only bring its type."""
+        """Parse an attribute in a place where a `:` after it can only bring its type."""
         start = self.pos
         attribute = self.parse_attribute()
         if self._current_token.kind is not Kind.COLON:

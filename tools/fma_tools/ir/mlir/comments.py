@@ -27,7 +27,10 @@ class _Line(NamedTuple):
 
 
 def with_comments(text: str, document: MlirDocument, original: Source, reader: Reader) -> str:
-    """`text` is `document` as printed, and `original` is what that document was read from."""
+    """Return `text` with the original's comments.
+
+    `text` is `document` as printed, and `original` is what that document was read from.
+    """
     old, new = _lines(original.text), _lines(text)
     # A `//` inside a dialect's attribute starts no comment, so it is still there.
     kept = Counter(line.comment for line in new if line.comment)
@@ -62,7 +65,7 @@ def _places(document: MlirDocument, printed: MlirDocument, first_line: int) -> d
 
 
 def _add_unchanged_lines(places: dict[int, list[int]], old: list[_Line], new: list[_Line]) -> None:
-    """Also place the lines that start no op, such as aliases, labels and closing braces."""
+    """Add to `places` the lines that start no op, such as aliases, labels and closing braces."""
     in_old, in_new = (Counter(line.code for line in lines) for lines in (old, new))
     unique = {line.code: at for at, line in enumerate(new) if in_new[line.code] == 1}
     following = len(new)

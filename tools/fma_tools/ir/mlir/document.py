@@ -32,7 +32,7 @@ _FULLY_TESTED = ("builtin", "func", "arith", "math", "fma")
 
 @dataclass
 class MlirDocument(Document):
-    """Its text is the user's file, or the generic form that a tool made of that."""
+    """A file of MLIR. Its text is the user's file, or the generic form that a tool made of that."""
 
     layout: Layout = field(default_factory=Layout)
     tool: Tool | None = None
@@ -40,7 +40,7 @@ class MlirDocument(Document):
     has_locations: bool = False
     is_bytecode: bool = False
     positions: dict[Operation, Position] = field(default_factory=dict)
-    """With a tool, where the ops stand in the user's file."""
+    """If a tool made `source`, this says where the ops stand in the user's file."""
 
     def _is_written(self, op: Operation) -> bool:
         return op in self.layout.ops
@@ -90,7 +90,10 @@ class MlirDocument(Document):
         return self.source.error(self.layout.ops[written].offset, message)
 
     def verify(self, after: str, *, is_ours: bool = False) -> None:
-        """An op that xDSL could not verify as it was written is not held against a pass."""
+        """Verify the module after a pass.
+
+        An op that xDSL could not verify as it was written is not held against a pass.
+        """
         try:
             verifier = Verifier(self.module, self.layout)
             verifier.verify(self.layout.is_unchanged_generic, only_new_ops=is_ours)

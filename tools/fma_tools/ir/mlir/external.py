@@ -32,7 +32,7 @@ _MAX_DIAGNOSTIC_LINES, _MAX_DIAGNOSTIC_COLUMNS = 6, 300
 
 
 def find_tool(chosen: str | None, text: str = "") -> "Tool | None":
-    """`text` is what it is to read."""
+    """Return the outside tool that is to read `text`, or None if there is none."""
     name = chosen or os.environ.get("XDSL_MLIR_OPT")
     if not name and _STABLEHLO.search(text) and find_spec("jax"):
         return JAX
@@ -61,7 +61,7 @@ def has_locations(text: str) -> bool:
 
 
 def without_locations(source: Source) -> Source:
-    """Blanks for locations, so that the tool gives each op its place in this text instead."""
+    """Blank out the locations, so that the tool gives each op its place in this text instead."""
     lexer, kept, end = TrackingLexer(Input(source.text, "")), [], 0
     for match in _LOCATION.finditer(source.text):
         if match[1] and match.start() >= end:
@@ -72,7 +72,7 @@ def without_locations(source: Source) -> Source:
 
 
 def _with_generic_fences(text: str) -> str:
-    """No other tool knows the fence's custom syntax."""
+    """Rewrite each `fma.fence` in generic form, since no other tool knows its custom syntax."""
     lexer, kept, end = TrackingLexer(Input(text, "")), [], 0
     for match in _CUSTOM_FENCE.finditer(text) if "fma.fence" in text else ():
         if match[1]:
@@ -91,7 +91,7 @@ class Tool:
 
     executable: str
     command: tuple[str, ...] = ()
-    """What starts it, if its name alone does not."""
+    """This command starts the tool, if its name alone does not."""
 
     def convert(self, source: Source, *flags: str) -> bytes:
         # The blank lines make the tool count lines as the whole file does.
@@ -99,7 +99,7 @@ class Tool:
         return self.run(source.name, encode(text), *flags)
 
     def run(self, name: str, data: bytes, *flags: str) -> bytes:
-        """The tool's output, in which the input goes by `name`."""
+        """Run the tool on `data`, and return its output, in which the input goes by `name`."""
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "input.mlir")
             path.write_bytes(data)

@@ -57,7 +57,7 @@ class FastParser(LocationParser):
 
     @cached_property
     def _examples(self) -> dict[tuple[str, str], Operation]:
-        """By a generic op's text before and after its operands, the first op that had it."""
+        """Map a generic op's text before and after its operands to the first op that had it."""
         return {}
 
     def _note_example(self, op: Operation, written: WrittenOp) -> None:

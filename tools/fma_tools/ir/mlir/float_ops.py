@@ -16,7 +16,7 @@ from fma_tools.ir.mlir.verbatim import VerbatimAttr
 
 CONSTANT = ConstantOp.name
 ELEMENTWISE = {name: signature.operands for name, signature in ON_ONE_FLOAT_TYPE.items()}
-"""Ops with `fastmath` whose operands and result have one float type, by operand count."""
+"""This gives the operand count of each op with `fastmath` that works on one float type."""
 
 _OPERAND_COUNTS = {
     **ELEMENTWISE,
@@ -57,7 +57,7 @@ def _fault_in_types(operands: Sequence[Attribute], result: Attribute) -> str | N
 
 
 def fault_by_kind(op: Operation) -> str | None:
-    """For a float op of any dialect: the passes count on the shape that its kind implies."""
+    """Say how a float op of any dialect lacks the shape that its kind implies, if it does."""
     if (count := OPERAND_COUNTS.get(kind_of(op))) is None:
         return fault_in_description(op)
     return _fault_in_counts(op, count) or _fault_in_types(op.operand_types, op.results[0].type)

@@ -32,7 +32,7 @@ class WrittenOp:
     offset: int
     """Where the op's name starts."""
     pieces: list[str]
-    """Its text from the name up to the location, cut where the regions stand."""
+    """The op's text from the name up to the location, cut where the regions stand."""
     regions: list[WrittenRegion]
     example: Operation | None = None
     """An earlier op whose text differs only in the values that it names."""
@@ -55,15 +55,18 @@ class Layout:
     implied: dict[Operation, tuple[object, ...]] = field(default_factory=dict)
     """Ops that custom syntax stands for without spelling them, each with its state."""
     value_names: dict[SSAValue, str] = field(default_factory=dict)
-    """Such as `x`, or `x#1` for one of a group."""
+    """Each value's name is one such as `x`, or `x#1` for a member of a group."""
     block_names: dict[Block, str] = field(default_factory=dict)
     spellings: dict[int, tuple[Attribute, str]] = field(default_factory=dict)
-    """By `id`, since xDSL takes some different attributes for equal. A location lacks `loc()`."""
+    """This holds the text of each attribute, and of each location without its `loc()`.
+
+    The key is the `id`, since xDSL takes some different attributes for equal.
+    """
     aliases: dict[str, str] = field(default_factory=dict)
     header: list[str] = field(default_factory=list)
     """Alias definitions before the last op."""
     trailer: list[str] = field(default_factory=list)
-    """Alias definitions after it."""
+    """Alias definitions after the last op."""
     resources: list[str] = field(default_factory=list)
     has_custom_syntax: bool = False
 

@@ -14,7 +14,7 @@ TOO_MANY_ITEMS = (
 )
 
 _NAME = r"[a-z_]\w*+\.[\w.]++"
-# Only what is surely an op. The parser counts the rest.
+# This matches only what is surely an op. The parser counts the rest.
 _OP = re.compile(
     rf'("{_NAME}"\()|{STRING_OR_COMMENT}|(=\s*+{_NAME}|\n[ \t]*+(?:{_NAME}|return)(?!\s*+[=,}}]))'
 )
@@ -29,7 +29,10 @@ def _offset_past(pattern: re.Pattern[str], text: str, limit: int) -> int | None:
 
 
 def first_excess(text: str) -> tuple[int, str] | None:
-    """Where the text passes a limit, and which. It takes a scan, where parsing takes minutes."""
+    """Return the offset at which the text passes a limit and the message, if it passes one.
+
+    This takes one scan, where parsing would take minutes.
+    """
     if len(text) > _SHORTEST_OP * MAX_OPS and (offset := _offset_past(_OP, text, MAX_OPS)):
         return offset, TOO_MANY_OPS
     at_most = sum(map(text.count, ",+^="))

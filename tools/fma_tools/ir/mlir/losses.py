@@ -19,7 +19,10 @@ _WORD = re.compile(r"\w+")
 
 
 def is_read_roughly(op: Operation, written: WrittenOp) -> bool:
-    """xDSL guesses the bodies of named linalg ops, and drops llvm flags and some dictionaries."""
+    """Whether xDSL's reading of an op's custom syntax may be inexact.
+
+    xDSL guesses the bodies of named linalg ops, and drops llvm flags and some dictionaries.
+    """
     if written.is_generic:
         return False
     if op.regions and has_hidden_body(op):
@@ -40,7 +43,10 @@ class _WithoutRegions(Printer):
 
 
 def is_printed_roughly(op: Operation) -> bool:
-    """xDSL's hand-written printers may leave attributes out, as for `cmpf` and declarations."""
+    """Whether xDSL's custom syntax for the op would lose something.
+
+    xDSL's hand-written printers may leave attributes out, as for `cmpf` and declarations.
+    """
     if not isinstance(op, IRDLOperation) or op.assembly_format is not None:
         return False
     if op.name == "func.func" and not op.properties.keys().isdisjoint(("arg_attrs", "res_attrs")):

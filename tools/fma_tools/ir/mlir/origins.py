@@ -29,7 +29,10 @@ def origin(location: LocationAttr, layout: Layout) -> str | None:
 
 
 def own_places(location: LocationAttr, layout: Layout) -> list[Position]:
-    """Without the calls that it was inlined through. Ops that were merged have several."""
+    """Return a location's places, without the calls that its op was inlined through.
+
+    An op that was merged from several has several.
+    """
     return [
         Position(_unquoted(token[1]), int(token[2]), int(token[3] or 0))
         for token in _strings(location, layout, with_callers=False)
@@ -38,7 +41,7 @@ def own_places(location: LocationAttr, layout: Layout) -> list[Position]:
 
 
 def names_in(location: LocationAttr, layout: Layout) -> list[str]:
-    """The innermost first."""
+    """Return the names in a location, the innermost first."""
     return [
         token[1][1:-1] for token in _strings(location, layout, with_callers=True) if not token[2]
     ]
@@ -66,7 +69,7 @@ def _strings(
 
 
 def _tokens(text: str) -> list[re.Match[str]]:
-    """As a stack, with the first on top."""
+    """Return a location's tokens as a stack, with the first on top."""
     return list(_TOKEN.finditer(text))[::-1]
 
 

@@ -36,14 +36,20 @@ _UP_TO_RESOURCES_END = re.compile(rf'(?:[^"#/]++|{STRING}|//[^\n]*+|#(?!-\}}))*+
 
 
 class _Scope(dict[str, tuple[SSAValue, ...]]):
-    """xDSL copies all visible names for each region. We drop the region's own at its end."""
+    """The visible values by name, in a dictionary that is never copied.
+
+    xDSL would copy it for each region. We drop the region's own names at its end instead.
+    """
 
     def copy(self) -> "_Scope":
         return self
 
 
 def _move_inherent_attributes(op: Operation, written: WrittenOp) -> None:
-    """MLIR takes `{fastmath = ...}` for the op's flags, unless a generic op has the property."""
+    """Move flags from an op's attributes to its properties.
+
+    MLIR takes `{fastmath = ...}` for the op's flags, unless a generic op has the property.
+    """
     for name in op.attributes.keys() & _FLAG_PROPERTIES:
         if isinstance(op, IRDLOperation) and name in op.get_irdl_definition().properties:
             flags = op.attributes.pop(name)
@@ -62,7 +68,7 @@ class RecordingParser(FastParser):
         self._open_ops: list[list[tuple[int, int, WrittenRegion]]] = []
         """For each op being read, the regions read so far, with their starts and ends."""
         self._before_location = (0, 0)
-        """Of the last location read: where the token before it ends, and where it ends."""
+        """These are the ends of the token before the last location, and of that location."""
 
     def parse_module(self, allow_implicit_module: bool = True) -> ModuleOp:
         if excess := first_excess(self.lexer.input.content):
@@ -139,7 +145,7 @@ class RecordingParser(FastParser):
         return op
 
     def _constant(self) -> Operation | None:
-        """xDSL cannot tell the type of a constant whose value is held as text."""
+        """Parse an `arith.constant`, since xDSL cannot tell the type of a value held as text."""
         start = self.pos
         if self.parse_optional_keyword(CONSTANT) is None:
             return None
@@ -187,7 +193,7 @@ class RecordingParser(FastParser):
             self._recover_argument_attributes(op, start)
 
     def _recover_argument_attributes(self, declaration: Operation, start: int) -> None:
-        """xDSL reads the attributes of a declaration's arguments and drops them."""
+        """Parse the attributes of a declaration's arguments again, since xDSL drops them."""
         end = self.lexer.previous_end
         self._resume_from(start)
         while self._current_token.kind is not Kind.L_PAREN:

@@ -43,7 +43,10 @@ def _flags_text(flags: Flags) -> str:
 
 
 def _renamed(text: str, renames: dict[str, str]) -> str:
-    """`%y #1` and `%y#01` are `%y#1`, and `%y#0` is `%y`."""
+    """Rename the values and blocks in an op's text.
+
+    `%y #1` and `%y#01` are `%y#1`, and `%y#0` is `%y`.
+    """
 
     def rename(match: re.Match[str]) -> str:
         name = match[1] if match[2] in (None, "0") else f"{match[1]}#{match[2]}"
@@ -102,14 +105,17 @@ class FaithfulPrinter(Printer):
         self._print_location(op.location)
 
     def _plain_float_op(self, op: Operation) -> str | None:
-        """Up to its type, what xDSL's assembly format would print in ten times the time."""
+        """Return a plain float op's text up to its type.
+
+        xDSL's assembly format would print the same in ten times the time.
+        """
         if op.name not in ELEMENTWISE or op.attributes or list(op.properties) != ["fastmath"]:
             return None
         names = ", ".join([f"%{self._names.of(operand)}" for operand in operands_of(op)])
         return f"{op.name} {names}{_flags_text(flags_of(op))} : "
 
     def _original_text(self, op: Operation, written: WrittenOp) -> list[str] | None:
-        """The op's text with today's names, or None if it no longer describes the op."""
+        """Return the op's recorded text with the current names, or None if it no longer fits."""
         if self.print_properties_as_attributes or state_of(op) != written.state:
             return None
         if self.print_generic_format and not written.is_generic:
@@ -255,7 +261,7 @@ class FaithfulPrinter(Printer):
 
 
 def _exact_spelling(attribute: Attribute) -> str | None:
-    """Hex for a new dense constant of zeros of both signs, which xDSL would print as a splat."""
+    """Spell in hex a new dense constant of zeros of both signs, which xDSL would take for a splat."""
     if not isinstance(attribute, DenseIntOrFPElementsAttr) or len(attribute) < 2:
         return None
     data, size = attribute.data.data, attribute.get_element_type().compile_time_size

@@ -51,7 +51,7 @@ class Reader:
     verify: bool = True
     implicit_module: bool = True
     find_positions: bool = False
-    """Run the tool a second time, if one is needed, to learn where each op stands in the file."""
+    """Whether to run any tool a second time, to learn where each op stands in the file."""
 
     def _parse_bytecode(self, bytecode: Bytecode) -> MlirDocument:
         name, tool = bytecode.name, external.find_tool(self.via)
@@ -86,7 +86,7 @@ class Reader:
         return document
 
     def parse_generic(self, name: str, output: bytes) -> MlirDocument:
-        """What a tool printed. Its lines are not the user's, and an error says so."""
+        """Parse what a tool printed. Its lines are not the user's, and an error says so."""
         try:
             document = self._parse(decode(f"{name} (in generic form)", output))
         except _MaybeBeyondXdsl as failure:
@@ -131,7 +131,10 @@ class Reader:
 
 
 def _combined_error(by_xdsl: str, by_tool: str) -> str:
-    """One of the two may only lack a dialect. The other has read further, and comes first."""
+    """Join xDSL's error and the tool's.
+
+    One of the two may only lack a dialect. The other has read further, and comes first.
+    """
     ours, theirs = (_ERROR_LINE.search(text) for text in (by_xdsl, by_tool))
     if ours and theirs and UNKNOWN_SYNTAX not in by_xdsl:
         if int(ours[1]) > int(theirs[1]) or _LACKS_DIALECT.search(by_tool):

@@ -7,7 +7,7 @@ from xdsl.ir import Attribute, Operation, OpResult, SSAValue, SSAValues, Use
 
 
 def operands_of(op: Operation) -> tuple[SSAValue, ...]:
-    """`op.operands` builds a view each time, whose every method is Python."""
+    """Return an op's operands, without the slow view that `op.operands` builds each time."""
     return op._operands
 
 
@@ -17,7 +17,7 @@ def simple_op(
     result_types: Sequence[Attribute],
     properties: dict[str, Attribute],
 ) -> Operation:
-    """`op_type.create` for an op without regions. It adds no defaults."""
+    """Create an op without regions, as `op_type.create` does, but add no defaults."""
     op = op_type.__new__(op_type)
     op._operands = SSAValues(operands)
     op._operand_uses = uses = tuple([Use(op, index) for index in range(len(operands))])

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Operation, ParametrizedAttribute
 from fma_dialect.ir import walk
 
 MAX_STORED_ELEMENTS = 256
-"""A splat of more elements stores one."""
+"""A splat with more elements than this is stored as one element."""
 MAX_EXPANDED_MEBIBYTES = 1024
 
 
@@ -47,7 +47,10 @@ def _compact_splats(module: Operation) -> Iterator[tuple[Operation, DenseIntOrFP
 
 @contextmanager
 def expanded(module: Operation) -> Iterator[None]:
-    """Each attribute is changed in place, so that it stays the one whose spelling was recorded."""
+    """Store every element of each splat while the body runs.
+
+    Each attribute is changed in place, so that it stays the one whose spelling was recorded.
+    """
     splats, room = [], MAX_EXPANDED_MEBIBYTES << 20
     for op, splat in _compact_splats(module):
         count = math.prod(splat.get_shape())

@@ -24,11 +24,14 @@ class Unmodelled(Exception):
 
 
 class _Verbatim(ParametrizedAttribute, BuiltinAttribute):
-    """Two are equal if they have one meaning, however each is written."""
+    """An attribute or a type held as text.
+
+    Two are equal if they have one meaning, however each is written.
+    """
 
     meaning: StringAttr
     type: Attribute
-    """That of a constant."""
+    """This is the type of the value, if the attribute is a constant."""
 
     def print_builtin(self, printer: Printer) -> None:
         printer.print_string(vars(self).get("text", self.meaning.data), indent=0)

@@ -29,7 +29,7 @@ class InvalidOp(Exception):
         super().__init__(f"'{op_name(op)}' {message}")
         self.op = op
         self.certain = certain
-        """False if the fault may lie in xDSL's model of the op."""
+        """The fault is uncertain if it may lie in xDSL's model of the op."""
 
 
 def _is_beyond_its_class(op: Operation) -> bool:
@@ -63,7 +63,10 @@ class Verifier:
                     raise
 
     def _is_in_guessed_body(self, op: Operation) -> bool:
-        """xDSL's idea of a named linalg op's body is wrong for mixed types. It is never printed."""
+        """Whether the op is in the body that xDSL guessed for a named linalg op.
+
+        That body is wrong for mixed types, and is never printed.
+        """
         parent = op.parent_op()
         return op not in self._layout.ops and parent is not None and has_hidden_body(parent)
 
@@ -90,7 +93,10 @@ class Verifier:
             raise InvalidOp(op, fault, certain=certain)
 
     def _fault_by_example(self, op: Operation) -> str | None:
-        """xDSL's verifier is slow, so it sees only one of the ops that were written alike."""
+        """Return the fault that xDSL finds in an op.
+
+        xDSL's verifier is slow, so it sees only one of the ops that were written alike.
+        """
         written = self._layout.ops.get(op)
         # An op has a state once the whole file is read, and a pass may have changed it since.
         if written is None or written.state or op.next_op is None:
@@ -131,7 +137,10 @@ class Verifier:
 
 
 def _misspelt_opt_out(op: Operation) -> str | None:
-    """It would protect nothing, and nobody would notice."""
+    """Return an attribute that looks like a misspelt `fma.precise`.
+
+    It would protect nothing, and nobody would notice.
+    """
     others = [name for name in op.attributes if name.startswith("fma.") and name != PRECISE]
     return next(iter(difflib.get_close_matches(PRECISE, others, 1, 0.8)), None) if others else None
 
@@ -157,7 +166,10 @@ def _fault_in_structure(op: Operation) -> str | None:
 
 
 def _fault_in_function(function: FuncOp) -> str | None:
-    """xDSL's verifier would go through the whole body again, to check what dominance covers."""
+    """Say what is wrong with a function's signature, if anything.
+
+    xDSL's verifier would go through the whole body again, to check what dominance covers.
+    """
     signature, name = map(function.properties.get, ("function_type", "sym_name"))
     if not isinstance(signature, FunctionType) or name is None or len(function.regions) != 1:
         return "needs a sym_name, a function_type and one region"
