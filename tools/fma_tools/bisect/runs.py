@@ -49,7 +49,7 @@ class Run:
     def left_out(self, earlier: "Run") -> set[str]:
         """Return the sources with sites that only the earlier run compiled.
 
-        Not those that are gone, as CMake's probes are, nor those that are back under a new name.
+        A source does not count if it is gone, as CMake's probes are, or is back under a new name.
         """
         sources, sites = self.sources, {site for each in self.reports for site in each.sites}
         renamed = bool(sources - earlier.sources)

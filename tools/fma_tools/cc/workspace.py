@@ -100,7 +100,7 @@ class Workspace:
             return file.read()
 
     def with_source_kept(self, job: Job) -> Job:
-        """Return the job with a source that can be read twice, by saving a pipe or stdin to a file."""
+        """Return the job with its source saved to a file, if that can be read only once."""
         if job.source != "-" and not _is_stream(job.source):
             return job
         saved = self.write("source", self.read("/dev/stdin" if job.source == "-" else job.source))

@@ -39,7 +39,6 @@ def _stand_in_for_closed_streams() -> None:
     """Open the null device for each standard stream that is closed.
 
     Python leaves such a stream None, and the next file to be opened would take its number.
-
     Stdin and stdout are opened the wrong way round, so that using one is an ordinary error.
     """
     if sys.stdin is None:

@@ -35,10 +35,9 @@ class Places:
         in_source_only: bool = False,
         suspects: Sequence[Entry] | None = None,
     ) -> None:
-        """Find the places.
+        """Find the places of the document's ops.
 
         An op with no source location has its place in the input, unless `in_source_only`.
-
         A caller that applies a list before and after the optimiser gives `suspects`: none the first
         time, and then the entries that missed. The sites of others may be gone for a good reason.
         """
@@ -195,7 +194,10 @@ class Places:
 
 
 def _is_replaced_by_a_rewrite(op: Operation) -> bool:
-    """Whether a rewrite may replace the op. None replaces only a multiply or a root."""
+    """Whether a hunt must try the op.
+
+    Each rewrite replaces an op that is no multiply or root, so those ops are enough to try.
+    """
     return kind_of(op) not in (Kind.MUL, Kind.SQRT, Kind.NAMED)
 
 

@@ -44,7 +44,7 @@ class Report(NamedTuple):
 
 
 class Steering(NamedTuple):
-    """One run of a bisection, whose folder carries the request to the tools and their reports back."""
+    """One run of a bisection. Its folder carries the request to the tools, and their reports."""
 
     folder: str
 
@@ -63,7 +63,7 @@ class Steering(NamedTuple):
             marshal.dump((kept if kept is None else list(map(tuple, kept)), choice), file)
 
     def orders(self, own: KeepList | None) -> tuple[KeepList, Choice]:
-        """Return the sites to keep, together with the tool's `own` entries, and what is to be fused."""
+        """Return the sites to keep, with the tool's `own` entries, and what is to be fused."""
         kept, choice = self._read_orders()
         sites = (Place(*site) for site in kept or ())
         entries = (Entry((site,), Position("fma-bisect")) for site in sites if site.line)

@@ -74,7 +74,7 @@ class RemarkLog:
 
     @contextmanager
     def counting_on_success(self) -> Iterator[None]:
-        """Leave the body's remarks out of the summary if it fails, since no output has its rewrites."""
+        """Leave the body's remarks out of the summary if it fails, since it then has no output."""
         start = len(self.records)
         try:
             yield

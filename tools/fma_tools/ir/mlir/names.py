@@ -26,7 +26,7 @@ class Names:
         self.enter_function(module)
 
     def enter_function(self, function: Operation) -> None:
-        """Start a function, in which fresh names count from 0 and avoid the function's own names."""
+        """Start a function, in which fresh names count from 0 and avoid its own names."""
         self._function = function
         self._reserved: set[str] | None = None
         self._next_number: dict[str | None, int] = {}

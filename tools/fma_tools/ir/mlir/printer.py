@@ -261,7 +261,7 @@ class FaithfulPrinter(Printer):
 
 
 def _exact_spelling(attribute: Attribute) -> str | None:
-    """Spell in hex a new dense constant of zeros of both signs, which xDSL would take for a splat."""
+    """Spell in hex a new dense constant that mixes 0 and -0, which xDSL would print as a splat."""
     if not isinstance(attribute, DenseIntOrFPElementsAttr) or len(attribute) < 2:
         return None
     data, size = attribute.data.data, attribute.get_element_type().compile_time_size
