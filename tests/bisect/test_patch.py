@@ -152,6 +152,17 @@ def test_the_machine_code_has_no_fma(name, text, compilers, flags, is_gcc, targe
     assert not FUSED.search(subprocess.check_output(argv, text=True))
 
 
+def test_the_initialiser_of_a_static_variable_stays_constant():
+    constant = "static double k = 2.0 * 3 + 1;"
+    mended = mend("a.c", in_c(f"{constant} return a * b @+ k;")).decode()
+    assert f"{constant} return FMA_ROUNDED(a * b) + " in mended
+
+
+def test_an_impure_elemental_procedure_is_mended():
+    text = "impure elemental real function f(a)\nreal, value :: a\n@f = a * a + 1\nend\n"
+    assert b"f = (a * a)/fma_one + 1" in mend("a.f90", text)
+
+
 def test_code_past_column_72_is_not_cut():
     statement = "@S = A * B +".ljust(64) + "LONGER * B"
     mended = mend("a.f", f"      SUBROUTINE F(A, B, S, LONGER)\n      {statement}\n      END\n")

@@ -124,3 +124,9 @@ def test_floats_that_the_source_does_not_name(code, level):
     assembly, messages = build(code, level, "-Wall")
     assert assembly == build(code, level, options=THE_LONG_WAY)[0] and not FMA.search(assembly)
     assert messages.count("warning: unused variable") == 1
+
+
+def test_a_pragma_permits_fusion_in_a_file_that_names_no_float():
+    code = "#pragma clang fp contract(fast)\nnumber f(number a, number x) { return a * x + a; }"
+    assembly, _ = build(code)
+    assert "vmulsd" in assembly and not FMA.search(assembly)
