@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from fma_tools.bisect import findings
-from fma_tools.bisect.search import Bisection, Flaky, NoCure
+from fma_tools.bisect.search import Bisection, Flaky, NoCulprits
 from fma_tools.keep.lists import Place
 from support import PATH, ROOT, command, installed, llvm, llvm_tool, runs_haswell
 
@@ -81,7 +81,7 @@ def test_a_flaky_test_seldom_gets_a_verdict(chance):
         try:
             search(100, lambda _, generator=generator: generator.random() < chance)
             verdicts += 1
-        except (Flaky, NoCure):
+        except (Flaky, NoCulprits):
             pass
     assert verdicts <= 15
 
@@ -90,14 +90,14 @@ def test_a_flaky_test_seldom_gets_a_verdict(chance):
 STAND_IN = """\
 import os, signal, subprocess, sys, time
 from fma_tools.keep.lists import KeepList, Place
-from fma_tools.keep.steering import Steering
+from fma_tools.keep.bisection import BisectionRun
 
-steering = Steering.from_environment()
-run, keep = int(steering.folder.rpartition("-")[2]), steering.added_to(KeepList())
+bisection = BisectionRun.from_environment()
+run, keep = int(bisection.folder.rpartition("-")[2]), bisection.added_to(KeepList())
 
 def build(source, header=None):
     sites = [Place(os.path.realpath(header or source), line, 3) for line in (1, 2)]
-    steering.report(source, sites, "a.c: warning: odd\\n")
+    bisection.report(source, sites, "a.c: warning: odd\\n")
     return [site in keep for site in sites]
 
 def hang():
@@ -140,10 +140,10 @@ def test_the_caret_counts_characters():
     ("code", "status", "message"),
     [
         ("build('a.c')", 1, "passes with everything fused"),
-        ("steering.report('a.c')", 1, "nothing that it compiled can be fused"),
+        ("bisection.report('a.c')", 1, "nothing that it compiled can be fused"),
         ("build('a.c'); sys.exit('oops')", 1, "fails with nothing fused too.*ends:\n  oops"),
         ("sys.exit('oops')", 2, "never reached fma-cc or fma-opt.*ends:\n  oops"),
-        ("steering.report(None)", 2, "did not rebuild: it compiled nothing"),
+        ("bisection.report(None)", 2, "did not rebuild: it compiled nothing"),
         ("run == 1 and build('a.c'); sys.exit(1)", 2, r"did not rebuild\."),
         ("build('a.c'); run == 1 and build('b.c'); sys.exit(1)", 2, "did not rebuild b.c"),
         ("build('a.c', 'h'); sys.exit(run == 1 and bool(build('b.c', 'h')))", 2, "rebuild b.c"),

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from fma_tools.keep import HUNT_VARIABLE
+from fma_tools.keep.bisection import BisectionRun
 from fma_tools.keep.lists import Place
-from fma_tools.keep.steering import Steering
 from support import PATH, installed, runs_haswell
 
 FMA = re.compile(r"\t(?:vfn?m(?:add|sub)\w+|fn?m(?:add|sub|la|ls|ad|sb))\t")
@@ -49,7 +49,9 @@ def run(*argv, status=0, text=""):
 def in_a_hunt(lines, *build):
     """Run the build as a hunt does that has unfused these lines of a.c."""
     os.mkdir(folder := os.path.abspath(f"run-{len(os.listdir())}"))
-    Steering(folder).order([Place(os.path.realpath("a.c"), line) for line in lines], "first")
+    BisectionRun(folder).write_request(
+        [Place(os.path.realpath("a.c"), line) for line in lines], "first"
+    )
     return run("env", f"{HUNT_VARIABLE}={folder}", "fma-cc", *build)
 
 

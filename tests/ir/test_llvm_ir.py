@@ -234,7 +234,7 @@ def test_other_spellings_of_an_intrinsic(callee):
     assert re.search(r"%r = fadd [^!]*, !fpmath !1\n", transform(text, "unfuse-fma")[0])
 
 
-UNFOLLOWABLE = {
+UNSUPPORTED = {
     "one line": PLAIN.replace("\n", " ") + "\n",
     "one line, then a brace": PLAIN.replace("\n", " ") + "\nattributes #0 = {\n  nounwind\n}\n",
     "body on the header's line": edited("{\n", "{") + "!0 = !{\n}\n",
@@ -250,12 +250,12 @@ UNFOLLOWABLE = {
 }
 
 
-@pytest.mark.parametrize("name", UNFOLLOWABLE)
+@pytest.mark.parametrize("name", UNSUPPORTED)
 def test_what_cannot_be_followed_is_left_with_a_warning(name):
     other = PLAIN.replace("@f", "@other")
     with pytest.warns(UserWarning, match=r"<text>:\d+:\d+: warning: function 'f' is left as it is"):
-        output, remarks = transform(UNFOLLOWABLE[name] + other)
-    assert output.startswith(UNFOLLOWABLE[name]) and len(remarks) == 1
+        output, remarks = transform(UNSUPPORTED[name] + other)
+    assert output.startswith(UNSUPPORTED[name]) and len(remarks) == 1
 
 
 def test_line_endings_and_other_bytes(tmp_path):

@@ -7,7 +7,7 @@ import signal
 
 from fma_tools.bisect import advice, findings
 from fma_tools.bisect.comparison import OutputComparison
-from fma_tools.bisect.hunt import FEW_SITES, Cure, Hunt, NoVerdict, counted, say
+from fma_tools.bisect.hunt import FEW_SITES, Culprits, Hunt, NoVerdict, counted, say
 from fma_tools.bisect.patch import patch_for
 from fma_tools.bisect.runs import run
 from fma_tools.cli.command import run_command
@@ -61,7 +61,7 @@ def _arguments() -> argparse.Namespace:
     return args
 
 
-def _show(verdict: Cure) -> None:
+def _show(verdict: Culprits) -> None:
     found = verdict.unsplit or verdict.sites
     sites = counted(len(found), "site")
     if not verdict.files:
@@ -74,7 +74,7 @@ def _show(verdict: Cure) -> None:
     print("Loosen the test, or compile that code with -ffp-contract=off. --all names each site.")
 
 
-def _write_patch(path: str, verdict: Cure, sources: set[str]) -> None:
+def _write_patch(path: str, verdict: Culprits, sources: set[str]) -> None:
     check_output(path, inputs=sorted(sources | {site.path for site in verdict.sites}))
     patch = patch_for(verdict.sites)
     for site, reason in patch.left_out.items():

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from fma_tools.bisect.hunt import NoVerdict, say
 from fma_tools.bisect.runs import Run, run
+from fma_tools.keep.bisection import BisectionRun, Choice
 from fma_tools.keep.lists import Place
-from fma_tools.keep.steering import Choice, Steering
 from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError
 
@@ -36,7 +36,7 @@ class OutputComparison:
             if self._right is None:
                 raise self._not_written(done)
         except BaseException:
-            shutil.rmtree(Steering(str(folder)).cache, ignore_errors=True)
+            shutil.rmtree(BisectionRun(str(folder)).cache, ignore_errors=True)
             raise
 
     def run(

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from fma_tools.bisect import findings
 from fma_tools.bisect.runs import Run, backdate_outputs, run
-from fma_tools.bisect.search import Bisection, Flaky, NoCure, TooMany
+from fma_tools.bisect.search import Bisection, Flaky, NoCulprits, TooMany
+from fma_tools.keep.bisection import BisectionRun, Choice
 from fma_tools.keep.lists import Place
-from fma_tools.keep.steering import Choice, Steering
 from fma_tools.text.printable import printable, printable_lines
 from fma_tools.text.source import InputError
 
@@ -37,7 +37,7 @@ class NoVerdict(Exception):
     """No site can be blamed. The exception's text says why."""
 
 
-class Cure(NamedTuple):
+class Culprits(NamedTuple):
     """The result of a hunt: the test passes with these sites unfused."""
 
     sites: list[Place]
@@ -70,38 +70,38 @@ class Hunt:
         self._first_runs: list[Run] = []
         """These are the run with all sites fused and the run with none."""
 
-    def verdict(self, *, to_the_end: bool) -> Cure:
+    def verdict(self, *, to_the_end: bool) -> Culprits:
         try:
-            return self._with_lines(self._cure(math.inf if to_the_end else FEW_SITES))
+            return self._with_lines(self._culprits(math.inf if to_the_end else FEW_SITES))
         finally:
             for folder in self.folder.glob("run-*"):
                 backdate_outputs(folder)
-            shutil.rmtree(Steering(str(self.folder / "run")).cache, ignore_errors=True)
+            shutil.rmtree(BisectionRun(str(self.folder / "run")).cache, ignore_errors=True)
 
-    def _cure(self, limit: float) -> Cure:
-        with suppress(NoCure):
+    def _culprits(self, limit: float) -> Culprits:
+        with suppress(NoCulprits):
             return self._search(self._sites(), limit)
         if self._choice != "files" and "files" in self.runs[0].other_choices:
             say("GCC's own flag mends the test, but split FMAs do not. The hunt goes on by files.")
             self._choice, self._first_runs = "files", []
-            return self._cure(limit)
+            return self._culprits(limit)
         raise NoVerdict(
             "The command passed with nothing fused, but not with every known site unfused.\n"
             "So the test is flaky, or the guilty code has no source line, or is in a file "
             "that has a new name in each run."
         )
 
-    def _with_lines(self, cure: Cure) -> Cure:
+    def _with_lines(self, culprits: Culprits) -> Culprits:
         """Replace each whole file by the lines of its FMAs, which a keep list can hold."""
-        lines: dict[str | None, set[Place]] = {s.path: set() for s in cure.sites if not s.line}
+        lines: dict[str | None, set[Place]] = {s.path: set() for s in culprits.sites if not s.line}
         if not lines:
-            return cure
+            return culprits
         for report in (report for done in self.runs for report in done.reports):
             lines.get(report.source, set()).update(site for site in report.sites if site.line)
-        sites = {site for site in cure.sites if site.line}
-        for path in (site.path for site in cure.sites if not site.line):
+        sites = {site for site in culprits.sites if site.line}
+        for path in (site.path for site in culprits.sites if not site.line):
             sites |= lines[path] or {Place(path, 1)}  # Under GCC, any line holds its whole file.
-        return Cure(sorted(sites), cure.files, cure.sites)
+        return Culprits(sorted(sites), culprits.files, culprits.sites)
 
     def _sites(self) -> list[Place]:
         """Return all the sites that may fuse, after checking that fusion fails the test."""
@@ -130,11 +130,11 @@ class Hunt:
             raise NoVerdict(f"{self._why_it_fails(unfused)}\n{unfused.about_output()}")
         return sorted(fused.sites | unfused.sites)
 
-    def _search(self, sites: list[Place], limit: float) -> Cure:
+    def _search(self, sites: list[Place], limit: float) -> Culprits:
         self.search = Bisection(sites, lambda kept: self._passes(kept, len(sites)))
         try:
             with suppress(TooMany):
-                return Cure(self.search.run(limit), [])
+                return Culprits(self.search.run(limit), [])
             return self._search_files(sites)
         except Flaky:
             raise NoVerdict(
@@ -142,7 +142,7 @@ class Hunt:
                 "Make it repeatable, or have the command run it several times."
             ) from None
 
-    def _search_files(self, sites: list[Place]) -> Cure:
+    def _search_files(self, sites: list[Place]) -> Culprits:
         say(f"More than {FEW_SITES} sites are needed, so the hunt goes on by whole files.")
 
         def sites_in(paths: Collection[str]) -> list[Place]:
@@ -160,7 +160,7 @@ class Hunt:
         for _ in range(_REPEATS_FOR_FILES):
             if passes((), ", to confirm") or not passes(paths, ", to confirm"):
                 raise Flaky
-        return Cure(sites_in(set(paths)), paths)
+        return Culprits(sites_in(set(paths)), paths)
 
     def _why_it_passes(self, fused: Run) -> str:
         if not fused.sites:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from fma_tools.bisect.processes import stop
 from fma_tools.keep import HUNT_VARIABLE
+from fma_tools.keep.bisection import BisectionRun, Choice, Report
 from fma_tools.keep.lists import Place
-from fma_tools.keep.steering import Choice, Report, Steering
 from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError
 
@@ -75,7 +75,7 @@ class Run:
 
 def backdate_outputs(folder: Path) -> None:
     """Make what a run built older than its sources, so that the next plain build replaces it."""
-    for output in map(Path, Steering(str(folder)).outputs()):
+    for output in map(Path, BisectionRun(str(folder)).outputs()):
         # Under libtool, Make's target is a file that stands for the object.
         beside = output.parent.parent if output.parent.name == ".libs" else output.parent
         for path in (output, beside / f"{output.stem}.lo"):
@@ -92,8 +92,8 @@ def run(
     timeout: float | None,
 ) -> Run:
     folder.mkdir()
-    steering, output = Steering(str(folder)), folder / "output.txt"
-    steering.order(kept, choice)
+    bisection, output = BisectionRun(str(folder)), folder / "output.txt"
+    bisection.write_request(kept, choice)
     with output.open("wb") as stream:
         try:
             child = subprocess.Popen(
@@ -116,4 +116,4 @@ def run(
     finally:
         if status is None:
             stop(child)
-    return Run(status, list(steering.reports()), output)
+    return Run(status, list(bisection.reports()), output)

@@ -19,7 +19,7 @@ class Flaky(Exception):
     """The same sites were kept twice, and the test gave two answers."""
 
 
-class NoCure(Exception):
+class NoCulprits(Exception):
     """Keeping all the sites does not mend the test."""
 
 
@@ -75,5 +75,5 @@ class Bisection(Generic[Suspect]):
             else:
                 failing = len(prefix)
         if not self._ask(self.found + self.suspects):
-            raise NoCure
+            raise NoCulprits
         self.found.insert(0, self.suspects.pop())

@@ -13,7 +13,7 @@ from fma_tools.cc.workspace import JobFailed, Workspace, write_output, write_to
 
 if TYPE_CHECKING:
     from fma_tools.cc.translation import Translation
-    from fma_tools.keep.steering import Choice
+    from fma_tools.keep.bisection import Choice
 
 _RULE = "rule.d"
 
@@ -47,7 +47,7 @@ class Build(NamedTuple):
 
         Its output may have to name the lists or the compiler, or to suit the flags of a hunt.
         """
-        if self.settings.steering and self._precompiled_headers():
+        if self.settings.bisection and self._precompiled_headers():
             return True
         has_rule = bool(self.settings.lists) and any(map(self._dependency_file, self.listed.jobs))
         return has_rule or self._preprocesses_for_ccache()
@@ -62,7 +62,7 @@ class Build(NamedTuple):
 
     def _preprocesses_for_ccache(self) -> bool:
         jobs, settings = self.listed.jobs, self.settings
-        is_asked = ccache.is_our_caller() and not settings.steering
+        is_asked = ccache.is_our_caller() and not settings.bisection
         is_needed = is_asked and bool(settings.lists or self.programs)
         return is_needed and len(jobs) == 1 and jobs[0].only_preprocesses
 
@@ -133,11 +133,11 @@ class Build(NamedTuple):
         try:
             outcome = self._once(job, compile_)
         finally:
-            if steering := self.settings.steering:
-                steering.report(job.source, *outcome, self._other_choices())
+            if bisection := self.settings.bisection:
+                bisection.report(job.source, *outcome, self._other_choices())
 
     def _once(self, job: Job, run: Callable[[], Compiled | None]) -> Compiled:
-        if not self.settings.steering:
+        if not self.settings.bisection:
             return run() or Compiled()
         from fma_tools.cc.reuse import Reuse
 
@@ -145,7 +145,7 @@ class Build(NamedTuple):
 
     def _translation(self, job: Job) -> "Translation":
         listed = self.listed
-        if listed.gcc_target and not self.settings.steering:
+        if listed.gcc_target and not self.settings.bisection:
             from fma_tools.cc.gcc.keeping import Keeping
 
             return Keeping(job, self.settings, self.workspace)

@@ -23,7 +23,7 @@ class Child:
         argv: Sequence[str],
         *,
         stdin: str | None = None,
-        heard: tuple[int, int] | None = None,
+        stderr_pipe: tuple[int, int] | None = None,
         with_stdout: bool = False,
         environment: Mapping[str, str] | None = None,
     ) -> None:
@@ -34,10 +34,10 @@ class Child:
         actions: list[tuple[object, ...]] = []
         if stdin:
             actions.append((os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0))
-        if heard:
+        if stderr_pipe:
             streams = (1, 2) if with_stdout else (2,)
-            actions += ((os.POSIX_SPAWN_DUP2, heard[1], stream) for stream in streams)
-        self._reader = heard[0] if heard else None
+            actions += ((os.POSIX_SPAWN_DUP2, stderr_pipe[1], stream) for stream in streams)
+        self._reader = stderr_pipe[0] if stderr_pipe else None
         self.status: int | None = None
         """The exit status is negative if a signal ended the process."""
         try:
@@ -49,8 +49,8 @@ class Child:
                 setsigdef=IGNORED_BY_PYTHON,
             )
         finally:
-            if heard:
-                os.close(heard[1])
+            if stderr_pipe:
+                os.close(stderr_pipe[1])
 
     def finish(self) -> tuple[int, str]:
         """Wait for the process, and return its exit status and what it wrote to the pipe."""

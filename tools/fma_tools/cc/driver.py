@@ -119,8 +119,10 @@ def _parse_job(line: str) -> Job:
 
 
 def output_of(argv: Sequence[str], **environment: str) -> str:
-    heard = _stand_in_for_stderr()
-    child = Child(argv, stdin=os.devnull, heard=heard, with_stdout=True, environment=environment)
+    stderr_pipe = _stand_in_for_stderr()
+    child = Child(
+        argv, stdin=os.devnull, stderr_pipe=stderr_pipe, with_stdout=True, environment=environment
+    )
     return child.finish()[1]
 
 

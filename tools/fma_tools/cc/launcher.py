@@ -34,10 +34,10 @@ def _launch() -> int:
     with Workspace() as workspace:
         listed = _job_list(command, settings, workspace)
         ours, reason = _jobs_to_take(listed, settings)
-        programs = [] if settings.steering else ccache.unseen_programs(command)
+        programs = [] if settings.bisection else ccache.unseen_programs(command)
         build = Build(listed, ours, settings, workspace, programs)
-        if settings.steering:
-            settings.steering.note_outputs(build.outputs())
+        if settings.bisection:
+            settings.bisection.note_outputs(build.outputs())
         warning = ""
         if "-###" in command:
             pass
@@ -49,9 +49,9 @@ def _launch() -> int:
             write_database_entries(command, listed, workspace)
             workspace.verbose = listed.verbose
             return build.run()
-    if settings.steering:
+    if settings.bisection:
         for job in to_decide_on(listed.jobs):
-            settings.steering.report(job.source, warnings=warning)
+            settings.bisection.report(job.source, warnings=warning)
     return _exec(command)
 
 
@@ -60,9 +60,9 @@ def _job_list(command: Sequence[str], settings: Settings, workspace: Workspace) 
         if "-c" in command and (clang := _path_of_clang(command[0])):
             workspace.start_spare(clang)
         listed = ask_driver(command, workspace.folder)
-        return for_a_hunt(listed) if settings.steering else listed
+        return for_a_hunt(listed) if settings.bisection else listed
 
-    if not settings.steering:
+    if not settings.bisection:
         return ask()
     from fma_tools.cc.reuse import Reuse
 
@@ -73,7 +73,7 @@ def _jobs_to_take(listed: JobList, settings: Settings) -> tuple[list[Job], str |
     """Return the jobs in which we decide what is fused, and what prevents that, if anything."""
     if listed.gcc_target:
         ours = [job for job in listed.jobs if job.emits_machine_code]
-        is_asked = settings.own_keep is not None or settings.steering
+        is_asked = settings.own_keep is not None or settings.bisection
         return ours, "GCC, only --keep and fma-bisect" if ours and not is_asked else None
     ours = [job for job in to_decide_on(listed.jobs) if settings.applies_to(job)]
     reason = next(filter(None, map(obstacle, ours)), None)

@@ -16,7 +16,7 @@ _CALLER = re.compile(r"- Caller: +([^\n]+)")
 _MOVED = re.compile(rf"- Inst: +(fmul|fadd|fsub|call){_PLACE}")
 
 
-class Spot(NamedTuple):
+class RemarkLocation(NamedTuple):
     """A place in the source, in a form that the record and the IR agree on."""
 
     file: str
@@ -24,7 +24,7 @@ class Spot(NamedTuple):
     column: int
 
     @classmethod
-    def of(cls, place: Position) -> "Spot":
+    def of(cls, place: Position) -> "RemarkLocation":
         # The record gives another folder than the IR may, and quotes the name as YAML does.
         name = re.sub(r"[^A-Za-z0-9]", "", place.file.rpartition("/")[2])
         return cls(name, place.line, place.column)
@@ -35,27 +35,29 @@ class OptimiserRecord:
 
     def __init__(self, text: str, surviving: Container[str]) -> None:
         """`surviving` has the names of the functions that the optimised module defines."""
-        self.moved: dict[Spot, set[str]] = defaultdict(set)
+        self.moved: dict[RemarkLocation, set[str]] = defaultdict(set)
         """The opcodes that were moved out of a loop at each place, and so lost that place."""
         callers: dict[str, list[str]] = defaultdict(list)
-        starts: dict[str, Spot] = {}
+        starts: dict[str, RemarkLocation] = {}
         for remark in _PASSED.findall(text):
             if (callee := _CALLEE.search(remark)) and (caller := _CALLER.search(remark)):
                 name = callee[1].strip("'\"")
                 callers[name].append(caller[1].strip("'\""))
                 if callee[2]:
-                    starts[name] = Spot.of(Position(callee[2], int(callee[3]), 0))
+                    starts[name] = RemarkLocation.of(Position(callee[2], int(callee[3]), 0))
             elif moved := _MOVED.search(remark):
-                self.moved[Spot.of(Position(moved[2], int(moved[3]), int(moved[4])))].add(moved[1])
+                self.moved[RemarkLocation.of(Position(moved[2], int(moved[3]), int(moved[4])))].add(
+                    moved[1]
+                )
         counts: dict[str, float] = {}
         for name in postorder(starts, lambda each: callers.get(each, ())):
             # A caller that is gone may have left its result behind, as a constant.
             inlined = (max(1, counts.get(each, math.inf)) for each in callers.get(name, ()))
             counts[name] = sum(inlined) + (name in surviving)
-        self._copies: dict[Spot, float] = defaultdict(float)
+        self._copies: dict[RemarkLocation, float] = defaultdict(float)
         for name, start in starts.items():
             self._copies[start] += counts[name]
 
     def copies_of(self, function: Position) -> float:
         """How many copies there are of the source function that starts on this line."""
-        return self._copies.get(Spot.of(function)._replace(column=0), 1)
+        return self._copies.get(RemarkLocation.of(function)._replace(column=0), 1)

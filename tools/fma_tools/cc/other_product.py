@@ -42,16 +42,14 @@ def waiting_for_the_other_product(document: LlvmDocument) -> dict[Position, list
     survey = Survey(document.module)
     copies: dict[Position | None, list[Operation]] = defaultdict(list)
     waiting: dict[Position | None, None] = {}
-    lateness: dict[Loop, dict[SSAValue, int]] = {}
+    depths: dict[Loop, dict[SSAValue, int]] = {}
     for op in survey.of_kind(Kind.FMULADD):
         copies[place := document.place_of(op)].append(op)
         loop, other = survey.loop_around(op), other_product(op)
         if other and loop and loop.innermost and survey.loop_around(other) is loop:
-            if loop not in lateness:
-                lateness[loop] = _lateness_in(loop)
-            own, others = (
-                max(lateness[loop].get(v, 0) for v in factors_of(m)) for m in (op, other)
-            )
+            if loop not in depths:
+                depths[loop] = _depths_in(loop)
+            own, others = (max(depths[loop].get(v, 0) for v in factors_of(m)) for m in (op, other))
             waiting |= {place: None} if others > own else {}
     return {
         place: copies[place] for place in waiting if place and all(map(_may_swap, copies[place]))
@@ -77,7 +75,7 @@ def swap_products(document: LlvmDocument, fmas: Iterable[Operation]) -> None:
             _swap(fma, rewriter)
 
 
-def _lateness_in(loop: Loop) -> dict[SSAValue, int]:
+def _depths_in(loop: Loop) -> dict[SSAValue, int]:
     """Return how many ops each value waits for in the loop's steady state.
 
     A value that depends on no recurrence waits for none.

@@ -21,7 +21,7 @@ from fma_tools.cc.settings import Settings
 from fma_tools.cc.workspace import Workspace
 from fma_tools.keep.lists import Place
 
-_STEERS_COMPILERS = re.compile(r".*PATH|CCC_.*|CLANG_.*|GCC_.*|SDKROOT|.*_DEPLOYMENT_TARGET")
+_AFFECTS_COMPILERS = re.compile(r".*PATH|CCC_.*|CLANG_.*|GCC_.*|SDKROOT|.*_DEPLOYMENT_TARGET")
 _WORKSPACE = "\0"
 """In a record, this stands for the temporary folder, which is a new one in each run."""
 _COARSEST_CLOCK_NS = 2 * 10**9
@@ -50,12 +50,12 @@ class Reuse:
         listed = ask()
         # For offloading, the driver makes folders, which a later run would lack.
         if listed.jobs and not any(entry.is_dir() for entry in os.scandir(self._workspace)):
-            jobs = [(self._neutral(job.argv), job.environment) for job in listed.jobs]
+            jobs = [(self._relocatable(job.argv), job.environment) for job in listed.jobs]
             _store(path, (jobs, *listed[1:]))
         return listed
 
     def run(
-        self, job: Job, run: Callable[[], Compiled | None], *, is_steered: bool = True
+        self, job: Job, run: Callable[[], Compiled | None], *, follows_request: bool = True
     ) -> Compiled:
         """Replay a job from the cache, or else run it and record it if it succeeds.
 
@@ -63,20 +63,20 @@ class Reuse:
         whole.
         """
         settings = self._settings
-        assert settings.steering
+        assert settings.bisection
         if not os.path.isfile(job.source) or job.output in (None, "-"):
             return run() or Compiled()
         own = [entry[:2] for entry in settings.own_keep.entries] if settings.own_keep else []
-        manner: list[object] = [settings.pipelines, settings.remarks, settings.choice, own]
+        key: list[object] = [settings.pipelines, settings.remarks, settings.choice, own]
         if job.is_flang:
             from fma_tools.cc.job_files import flang_input
 
-            manner.append(text := flang_input(job, self._running))
+            key.append(text := flang_input(job, self._running))
             _known_files[job.source] = ([], []) if text else None
-        elif isinstance(job, GccJob) and job.is_compiler and is_steered:
+        elif isinstance(job, GccJob) and job.is_compiler and follows_request:
             is_all = settings.keep is not None and settings.keep.everything
-            manner += settings.steering.keeps_whole(job.source), is_all
-        folder = self._folder_for(self._neutral(job.argv), manner)
+            key += settings.bisection.keeps_whole(job.source), is_all
+        folder = self._folder_for(self._relocatable(job.argv), key)
         for name in os.listdir(folder):
             if name.endswith(".record") and (outcome := self._replay(job, f"{folder}/{name}")):
                 return outcome
@@ -106,8 +106,8 @@ class Reuse:
         if all(map(os.path.isfile, written)):  # It is not so for /dev/null.
             read = [path for path, stamp in stamps.items() if stamp and path not in written]
             sites = [tuple(site) for site in outcome.sites]
-            inputs = dict(zip(self._neutral(read), map(_state_of, read), strict=True))
-            outputs = dict(zip(self._neutral(written), map(_read, written), strict=True))
+            inputs = dict(zip(self._relocatable(read), map(_state_of, read), strict=True))
+            outputs = dict(zip(self._relocatable(written), map(_read, written), strict=True))
             results = outputs, "".join(messages.shown[first_message:]), outcome.warnings
             path = os.path.join(folder, f"{os.urandom(8).hex()}.record")
             _store(path, (sites, self._kept(sites), inputs, files, results))
@@ -132,14 +132,14 @@ class Reuse:
         return [Place(*site) in (self._settings.keep or ()) for site in sites]
 
     def _folder_for(self, *key: object) -> str:
-        assert self._settings.steering
-        names = sorted(filter(_STEERS_COMPILERS.fullmatch, os.environ))
+        assert self._settings.bisection
+        names = sorted(filter(_AFFECTS_COMPILERS.fullmatch, os.environ))
         variables = [(name, os.environ[name]) for name in names]
         name = fingerprint(ascii((os.getcwd(), variables, key)).encode())
-        os.makedirs(folder := os.path.join(self._settings.steering.cache, name), exist_ok=True)
+        os.makedirs(folder := os.path.join(self._settings.bisection.cache, name), exist_ok=True)
         return folder
 
-    def _neutral(self, words: Iterable[str]) -> list[str]:
+    def _relocatable(self, words: Iterable[str]) -> list[str]:
         return [word.replace(self._workspace, _WORKSPACE) for word in words]
 
     def _real(self, word: str) -> str:

@@ -12,8 +12,8 @@ from fma_tools.keep import HUNT_VARIABLE
 from fma_tools.text.source import InputError
 
 if TYPE_CHECKING:
+    from fma_tools.keep.bisection import BisectionRun, Choice
     from fma_tools.keep.lists import KeepList
-    from fma_tools.keep.steering import Choice, Steering
 
 DEFAULT_PIPELINE = "fuse-fma{when=faster}"
 _ALL_THAT_IS_ALLOWED = "fuse-fma{guard=off target=generic uses=any}"
@@ -31,7 +31,7 @@ class Settings(NamedTuple):
     """The files of `own_keep`, so that a build notices when one is edited."""
     keep: "KeepList | None"
     """This list holds all that stays unfused. In a hunt, that is more than `own_keep`."""
-    steering: "Steering | None"
+    bisection: "BisectionRun | None"
     choice: "Choice | None"
 
     @property
@@ -54,25 +54,25 @@ class Settings(NamedTuple):
     @property
     def is_default(self) -> bool:
         """Whether the default pipeline decides alone, with no list and no hunt."""
-        return tuple(self.pipelines) == (DEFAULT_PIPELINE,) and not (self.keep or self.steering)
+        return tuple(self.pipelines) == (DEFAULT_PIPELINE,) and not (self.keep or self.bisection)
 
     def applies_to(self, job: Job) -> bool:
         """Whether we decide what is fused in this job.
 
         Under -ffp-contract=off, a pragma may still allow what a list or a pipeline forbids.
         """
-        is_asked = bool(self.given_pipelines or self.keep or self.steering)
+        is_asked = bool(self.given_pipelines or self.keep or self.bisection)
         return is_asked or job.value("-ffp-contract=") != "off"
 
 
 def settings_for(arguments: Arguments) -> Settings:
     """Build the settings from the arguments and the environment, importing only what they need."""
-    own_keep = steering = None
+    own_keep = bisection = None
     if os.environ.get(HUNT_VARIABLE):
-        from fma_tools.keep.steering import Steering
+        from fma_tools.keep.bisection import BisectionRun
 
-        steering = Steering(os.environ[HUNT_VARIABLE])
-        steering.report(None)  # We were reached, even if the arguments are bad.
+        bisection = BisectionRun(os.environ[HUNT_VARIABLE])
+        bisection.report(None)  # We were reached, even if the arguments are bad.
     if arguments.pipelines not in USUAL_PIPELINES:  # A typo is an error even where no pass runs.
         from fma_tools.cc import worker
 
@@ -85,5 +85,7 @@ def settings_for(arguments: Arguments) -> Settings:
 
         own_keep = read_keep_lists(arguments.lists)
     lists = [os.path.abspath(path) for path in arguments.lists if os.path.isfile(path)]
-    keep, choice = steering.orders(own_keep) if steering else (own_keep, None)
-    return Settings(arguments.pipelines, arguments.remarks, own_keep, lists, keep, steering, choice)
+    keep, choice = bisection.request(own_keep) if bisection else (own_keep, None)
+    return Settings(
+        arguments.pipelines, arguments.remarks, own_keep, lists, keep, bisection, choice
+    )

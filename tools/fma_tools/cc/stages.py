@@ -55,12 +55,12 @@ class Stages(Translation):
             self._compile_without_passes(reason)
             return
         is_quiet = settings.only_fuses and not (
-            settings.keep or settings.steering or settings.remarks
+            settings.keep or settings.bisection or settings.remarks
         )
         if is_quiet and (whole := compile_whole(job, self._workspace, self._version)):
             whole.report()
             return
-        opted_out = self._opt_out() if settings.keep or settings.steering else None
+        opted_out = self._opt_out() if settings.keep or settings.bisection else None
         ir = self._optimised_ir(opted_out or job)
         try:
             edited = self._decide(ir, may_start_over=settings.is_default)
@@ -116,7 +116,7 @@ class Stages(Translation):
         path = self._workspace.path(name)
         plain = self._as_written(job.with_line_tracking()).to_ir(path, optimise=optimise)
         extended = plain if self._settings.mimics_compiler else with_preamble(plain)
-        done = first = self._workspace.run(extended, has_sequel=True)
+        done = first = self._workspace.run(extended, preload_next=True)
         # Either the source is wrong, or it is of a rare kind that cannot have the preamble.
         if first.status > 0 and extended is not plain:
             done = self._workspace.run(plain)
@@ -138,7 +138,7 @@ class Stages(Translation):
             raise Failure(doubt)
         if self._is_listed and back_end.is_strict(ir):
             raise Failure("no pass can run with strict floating point, as under -frounding-math")
-        may_keep_a_site = self._is_listed or self._settings.steering
+        may_keep_a_site = self._is_listed or self._settings.bisection
         if may_keep_a_site and (edited := self._ask("opt_out", ir).ir) != ir:
             return self._job.reading_ir(self._workspace.write("opted_out.ll", edited))
         self._messages = ""  # Only a job that starts from the source gives the compiler's own code.

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from fma_tools.keep.bisection import Choice
     from fma_tools.keep.lists import Entry, KeepList, Place
-    from fma_tools.keep.steering import Choice
 
 
 class Task(NamedTuple):

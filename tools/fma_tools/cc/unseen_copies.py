@@ -21,7 +21,7 @@ from fma_dialect.permission import IN_HEADER, REASSOC, UNSEEN_COPY, flags_of
 from fma_dialect.vocabulary import Kind, defined_by, kind_of, sums_lanes
 from fma_passes.analysis.constants import uniform_value
 from fma_passes.analysis.products import ADDS, Product, Site, factors_of, trace
-from fma_tools.cc.optimiser_record import OptimiserRecord, Spot
+from fma_tools.cc.optimiser_record import OptimiserRecord, RemarkLocation
 from fma_tools.ir.llvm_ir.debug_info import InlinedCopy
 from fma_tools.ir.llvm_ir.document import LlvmDocument
 from fma_tools.text.source import Position
@@ -97,10 +97,10 @@ class _Finder:
     def _was_moved(self, expression: _Expression, *, is_inlined_twice: bool) -> bool:
         product, site = self._sites[expression][0]
         moved = self._record.moved
-        at_add = moved.get(Spot.of(expression.add), set())
+        at_add = moved.get(RemarkLocation.of(expression.add), set())
         if product.mul is site.add:
             return "call" in at_add
-        at_mul = moved.get(Spot.of(expression.mul), set()) if expression.mul else set()
+        at_mul = moved.get(RemarkLocation.of(expression.mul), set()) if expression.mul else set()
         # Flang gives a whole statement one place, and most often hoists another part of it.
         is_telling = is_inlined_twice or expression.mul != expression.add
         return is_telling and ("fmul" in at_mul or not at_add.isdisjoint(("fadd", "fsub")))

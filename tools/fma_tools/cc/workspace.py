@@ -121,7 +121,7 @@ class Workspace:
         finally:
             self._unfinished = None
 
-    def run(self, job: Job, *, hold_messages: bool = True, has_sequel: bool = False) -> JobResult:
+    def run(self, job: Job, *, hold_messages: bool = True, preload_next: bool = False) -> JobResult:
         """Run a job.
 
         `preload_next` starts the same compiler meanwhile, for the job that follows.
@@ -134,10 +134,12 @@ class Workspace:
             with suppress(BrokenPipeError), open(spare.pipe, "wb") as stream:
                 stream.write(encode(_quoted(job.argv[1:])))
         else:
-            heard = os.pipe() if hold_messages else None
+            stderr_pipe = os.pipe() if hold_messages else None
             argv = self._shortened(job.argv)
-            self._child = Child(argv, stdin=self._stdin, heard=heard, environment=job.environment)
-        if has_sequel and not self._stdin:
+            self._child = Child(
+                argv, stdin=self._stdin, stderr_pipe=stderr_pipe, environment=job.environment
+            )
+        if preload_next and not self._stdin:
             self.start_spare(job.argv[0])
         return JobResult(job, *self._child.finish())
 
@@ -147,7 +149,7 @@ class Workspace:
             return
         reader, writer = os.pipe()
         os.set_inheritable(reader, True)
-        process = Child([compiler, f"@/dev/fd/{reader}"], heard=os.pipe())
+        process = Child([compiler, f"@/dev/fd/{reader}"], stderr_pipe=os.pipe())
         self._spare = _Spare(os.path.realpath(compiler), process, writer)
         os.close(reader)
 

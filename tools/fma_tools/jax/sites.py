@@ -19,9 +19,9 @@ from fma_tools.ir.mlir.reader import Reader, full_context
 from fma_tools.jax.barrier import Barriers, everywhere
 from fma_tools.jax.equations import rewritten
 from fma_tools.jax.tracing import stablehlo_of
+from fma_tools.keep.bisection import BisectionRun
 from fma_tools.keep.lists import KeepList
 from fma_tools.keep.marking import Places
-from fma_tools.keep.steering import Steering
 from fma_tools.text.source import Source
 
 _TAG = "fma_equation_"
@@ -37,8 +37,8 @@ def needed_barriers(
         text = stablehlo_of(tagged, constants)
     except Exception:  # JAX raises many kinds, as for an axis that only an outer function binds.
         return everywhere(jaxpr)
-    steering = Steering.from_environment()
-    found = _barriers_in(text, pass_, tuple(keep.entries), keep.everything, steering)
+    bisection = BisectionRun.from_environment()
+    found = _barriers_in(text, pass_, tuple(keep.entries), keep.everything, bisection)
     return everywhere(jaxpr) if found is None else found
 
 
@@ -52,14 +52,14 @@ def _tagged(number: int, _: JaxprEqn, equation: JaxprEqn) -> list[JaxprEqn]:
 
 @lru_cache(maxsize=16)
 def _barriers_in(
-    text: str, pass_: ProtectFmaPass, entries: Any, everything: bool, steering: Steering | None
+    text: str, pass_: ProtectFmaPass, entries: Any, everything: bool, bisection: BisectionRun | None
 ) -> Barriers | None:
     """The pass's answer, or None if it names a site that leads back to no equation.
 
     It is cached, since a function that is not under `jit` is traced at every call.
     """
     document = Reader(full_context(), verify=False).parse(Source("<jax>", text))
-    _mark(document, KeepList(entries, everything), steering)
+    _mark(document, KeepList(entries, everything), bisection)
     found: dict[int, set[int]] = {}
     for remark in pass_.run(document.module).remarks:
         tags = filter(None, map(_NUMBER.match, document.location_names(remark.op)))
@@ -70,13 +70,13 @@ def _barriers_in(
     return found
 
 
-def _mark(document: MlirDocument, keep: KeepList, steering: Steering | None) -> None:
-    if not keep and not steering:
+def _mark(document: MlirDocument, keep: KeepList, bisection: BisectionRun | None) -> None:
+    if not keep and not bisection:
         return
     places = Places(document, in_source_only=True)
-    places.mark(steering.added_to(keep) if steering else keep, is_part=True)
-    if steering:
-        steering.report(document.source.name, places.to_hunt(keep, by_flags=False))
+    places.mark(bisection.added_to(keep) if bisection else keep, is_part=True)
+    if bisection:
+        bisection.report(document.source.name, places.to_hunt(keep, by_flags=False))
     # A list may serve several functions of one file, so an entry may match nothing.
     for position, message in keep.warnings(places.seen()):
         warnings.warn(f"{position}: {message}", stacklevel=1)

@@ -22,10 +22,10 @@ from fma_tools.ir.mlir.document import MlirDocument
 from fma_tools.ir.mlir.lexer import STRING, SUFFIX_ID
 from fma_tools.ir.mlir.reader import Reader, SyntaxFault
 from fma_tools.ir.reading import parse
+from fma_tools.keep.bisection import BisectionRun
 from fma_tools.keep.format import read_keep_lists
 from fma_tools.keep.lists import warning_lines
 from fma_tools.keep.marking import Places, unmatched
-from fma_tools.keep.steering import Steering
 from fma_tools.opt import pass_list
 from fma_tools.opt.verify_diagnostics import DiagnosticVerifier
 from fma_tools.pipeline.foreign import as_in_xdsl_opt, check_for_target, errors_reported
@@ -105,10 +105,10 @@ class FmaOptMain(xDSLOptMain):
             check_output(
                 args.remarks_file, inputs=[self.input, *args.keep], outputs=[self.destination]
             )
-        self.steering = Steering.from_environment()
-        if self.steering:
-            self.steering.report(None)  # We were reached, even if the arguments are bad.
-            self.steering.note_outputs([self.destination] if self.destination != STDIO else [])
+        self.bisection = BisectionRun.from_environment()
+        if self.bisection:
+            self.bisection.report(None)  # We were reached, even if the arguments are bad.
+            self.bisection.note_outputs([self.destination] if self.destination != STDIO else [])
         self.passes = parse_passes(args.passes)
         self.keep = read_keep_lists(args.keep)
         self.sites: list[Places] = []
@@ -134,7 +134,7 @@ class FmaOptMain(xDSLOptMain):
             verify=not args.disable_verify,
             implicit_module=not args.no_implicit_module,
             find_positions=bool(
-                self.log or self.keep or self.steering or self.verifier or in_place
+                self.log or self.keep or self.bisection or self.verifier or in_place
             ),
         )
         outputs, failed, any_succeeded = [], False, False
@@ -208,7 +208,7 @@ class FmaOptMain(xDSLOptMain):
         return MlirDocument(self.ctx, module, chunk)
 
     def _transform(self, document: Document, chunk: Source | Bytecode) -> Document:
-        if self.keep or self.steering:
+        if self.keep or self.bisection:
             self._keep(document)
         for index, pass_ in enumerate(self.passes, start=1):
             self._warn(document.take_warnings(), chunk)  # They would be lost if this pass failed.
@@ -219,7 +219,7 @@ class FmaOptMain(xDSLOptMain):
                 print(f"Pass {pass_.name} took {seconds} seconds", file=sys.stderr)
             if self.args.print_between_passes and index < len(self.passes):
                 print(f"IR after {pass_.name}:\n{document.text()}", file=sys.stderr)
-        if (self.keep or self.steering) and not isinstance(document, MlirDocument):
+        if (self.keep or self.bisection) and not isinstance(document, MlirDocument):
             run_pass(LowerFmaPass(), document)  # LLVM IR cannot hold `fma.precise`.
         self._warn(document.take_warnings(), chunk)
         return document
@@ -227,9 +227,9 @@ class FmaOptMain(xDSLOptMain):
     def _keep(self, document: Document) -> None:
         self.sites.append(sites := Places(document))
         sites.check_reach(self.keep)
-        sites.mark(self.steering.added_to(self.keep) if self.steering else self.keep)
-        if self.steering:
-            self.steering.report(document.source.name, sites.to_hunt(self.keep, by_flags=False))
+        sites.mark(self.bisection.added_to(self.keep) if self.bisection else self.keep)
+        if self.bisection:
+            self.bisection.report(document.source.name, sites.to_hunt(self.keep, by_flags=False))
 
     def _emit(self, document: Document) -> bytes:
         args = self.args

@@ -17,8 +17,8 @@ from fma_tools.cc.outcomes import Failure
 from fma_tools.cc.reuse import Reuse
 from fma_tools.cc.settings import Settings
 from fma_tools.cc.workspace import Workspace, write_output
+from fma_tools.keep.bisection import whole_file
 from fma_tools.keep.lists import NOWHERE, KeepList, Place
-from fma_tools.keep.steering import whole_file
 
 _OLDEST, _HAS_LATE_COMBINER = 12, 15
 _CALLS = "calls.txt"
@@ -39,16 +39,16 @@ class Splitting(Keeping):
         self._keep = settings.keep or KeepList()
 
     def _compile(self) -> None:
-        assert self._settings.steering
+        assert self._settings.bisection
         if self._is_listed():
             self._compile_unfused()
             return
         job, whole = self._job, whole_file(self._job.source)
-        is_kept = self._settings.steering.keeps_whole(job.source)
+        is_kept = self._settings.bisection.keeps_whole(job.source)
         by_files = self._settings.choice == "files"
         obstacle: Failure | None = None
         try:
-            assembly = self._located(job, is_heard=not (is_kept or by_files))
+            assembly = self._located(job, shows_messages=not (is_kept or by_files))
             splits = self._splits(assembly)
         except Failure as reason:
             obstacle = reason
@@ -84,7 +84,7 @@ class Splitting(Keeping):
             raise Failure(obstacle)
         return [(fma, self._lines_for(fma, mixed)) for fma in fmas]
 
-    def _located(self, job: GccJob, *, is_heard: bool = False) -> Assembly:
+    def _located(self, job: GccJob, *, shows_messages: bool = False) -> Assembly:
         """Compile with source lines, a free register, and machine code even under -flto."""
         is_known = re.match(r"aarch64|x86_64-(?!.*(mingw|cygwin|darwin))", self._target)
         if self._version < _OLDEST or not is_known or {"-m32", "-m16"} & set(job.argv):
@@ -100,10 +100,10 @@ class Splitting(Keeping):
             self._workspace.write(_CALLS, "")
             if (done := self._run(job, may_fail=True)).status:
                 raise Failure("it does not compile with the flags for splitting")
-            if is_heard:
+            if shows_messages:
                 done.report()
 
-        Reuse(self._settings, self._workspace).run(job, run, is_steered=False)
+        Reuse(self._settings, self._workspace).run(job, run, follows_request=False)
         # gfortran's columns say little, and without them an entry suits Flang too.
         return Assembly(self._workspace.read(path), job.prefix_maps, has_columns=not job.is_fortran)
 

@@ -11,7 +11,7 @@ from fma_dialect.vocabulary import meaning_of_name
 from fma_dialect.vocabulary.operand_counts import OPERAND_COUNTS
 from fma_tools.ir.llvm_ir.literals import AGGREGATE
 from fma_tools.ir.llvm_ir.operands import Field, Instruction, Operand, typed_operand
-from fma_tools.ir.llvm_ir.syntax import LOCAL, NAME, Unfollowable, inside, unquoted
+from fma_tools.ir.llvm_ir.syntax import LOCAL, NAME, UnsupportedSyntax, inside, unquoted
 
 _OVERLOAD = re.compile(r"b?f\d+|ppcf128|i\d+|p\d\w*|(?:nx)?v\d\w+")
 _FUNCLET = re.compile(rf'\[\s*"funclet"\s*\(token %{NAME}\)\s*\]')
@@ -31,7 +31,7 @@ def parse_call(opcode: str, tokens: Field, values: Container[str]) -> Instructio
     # Each call in a Windows handler has a `funclet` bundle, which says only where it stands.
     if bundles and not _FUNCLET.fullmatch(bundles):
         if _intrinsic_name(callee) in ("llvm.intr.fma", "llvm.intr.fmuladd"):
-            raise Unfollowable(f"'{callee}' has an operand bundle")
+            raise UnsupportedSyntax(f"'{callee}' has an operand bundle")
         named = (name for name in LOCAL.findall(bundles) if name in values)
         return Instruction(f"llvm.opaque_{opcode}", operands + [Operand(None, n) for n in named])
     if callee[0] != "@":
@@ -44,7 +44,7 @@ def parse_call(opcode: str, tokens: Field, values: Container[str]) -> Instructio
     if (count := OPERAND_COUNTS.get(meaning_of_name(name).kind)) is None:
         return Instruction(name, operands)
     if len(operands) != count or any(each.type != operands[0].type for each in operands):
-        raise Unfollowable(f"'{callee}' has the wrong operands")
+        raise UnsupportedSyntax(f"'{callee}' has the wrong operands")
     return None if operands[0].type is AGGREGATE else Instruction(name, operands, operands[0].type)
 
 

@@ -18,7 +18,7 @@ from fma_tools.ir.llvm_ir.function import Function, Written, read_function, read
 from fma_tools.ir.llvm_ir.initialisers import value_of_global
 from fma_tools.ir.llvm_ir.outline import FunctionText, Outline
 from fma_tools.ir.llvm_ir.profile import add_profile
-from fma_tools.ir.llvm_ir.syntax import NAME, STRING, Statement, Unfollowable, unquoted
+from fma_tools.ir.llvm_ir.syntax import NAME, STRING, Statement, UnsupportedSyntax, unquoted
 from fma_tools.ir.llvm_ir.writer import write_module
 from fma_tools.text.files import LLVM_IR_START
 from fma_tools.text.printable import printable
@@ -85,7 +85,7 @@ class LlvmDocument(Document):
     def _add(self, text: FunctionText) -> None:
         try:
             function = read_function(text, self.outline.attributes(text))
-        except Unfollowable as error:
+        except UnsupportedSyntax as error:
             self._unread.append(text)
             if has_float_work(text):
                 self._warn(error.offset or text.start, text, f"is left as it is: {error}")

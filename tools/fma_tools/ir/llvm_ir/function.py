@@ -19,7 +19,7 @@ from fma_tools.ir.llvm_ir.outline import FunctionText, Global, symbols_in
 from fma_tools.ir.llvm_ir.syntax import (
     NAME,
     Statement,
-    Unfollowable,
+    UnsupportedSyntax,
     code_of,
     fields,
     inside,
@@ -86,8 +86,10 @@ def read_function(text: FunctionText, attributes: Mapping[str, str]) -> Function
     reader = _FunctionReader(text)
     try:
         body = reader.body()
-    except (Unfollowable, LookupError, ValueError, OverflowError) as cause:
-        error = cause if isinstance(cause, Unfollowable) else Unfollowable("unknown syntax")
+    except (UnsupportedSyntax, LookupError, ValueError, OverflowError) as cause:
+        error = (
+            cause if isinstance(cause, UnsupportedSyntax) else UnsupportedSyntax("unknown syntax")
+        )
         error.offset = reader.offset if error.offset is None else error.offset
         raise error from None
     properties: dict[str, Attribute] = {"sym_name": StringAttr(text.name)}
@@ -128,7 +130,7 @@ class _FunctionReader:
     def body(self) -> Region:
         text = self._text
         if not text.is_closed:
-            raise Unfollowable("its body is not on lines of its own")
+            raise UnsupportedSyntax("its body is not on lines of its own")
         self.statements = statements(text.text, text.body_start, text.body_end)
         entry = _BlockText()
         self._read_parameters(entry.block)
@@ -142,7 +144,7 @@ class _FunctionReader:
 
     def _define(self, name: str, value: SSAValue) -> None:
         if self._values.setdefault(name, value) is not value:
-            raise Unfollowable(f"'{name}' is defined twice")
+            raise UnsupportedSyntax(f"'{name}' is defined twice")
         self.spellings[value] = name
 
     def _name(self, written: str | None) -> str:
@@ -178,7 +180,7 @@ class _FunctionReader:
             if label or current is None:
                 self.counts_on_numbering |= bool(blocks) and not label
                 if (name := self._name(f"%{label[1]}" if label else None)) in blocks:
-                    raise Unfollowable("a label is defined twice")
+                    raise UnsupportedSyntax("a label is defined twice")
                 current = blocks[name] = _BlockText() if blocks else entry
             if label:
                 continue
@@ -223,12 +225,12 @@ class _FunctionReader:
 
     def _connect(self, label: str, text: _BlockText, blocks: Mapping[str, _BlockText]) -> None:
         if not text.lines:
-            raise Unfollowable("a block is empty")
+            raise UnsupportedSyntax("a block is empty")
         for line, op in zip(text.lines, text.block.ops, strict=True):
             self.offset, instruction = self.statements[line.index].start, line.instruction
             operands = list(map(self._value, instruction.operands))
             if instruction.ends_block != (op.next_op is None):
-                raise Unfollowable("a block does not end with its branch or return")
+                raise UnsupportedSyntax("a block does not end with its branch or return")
             if instruction.op_name == _CATCH_SWITCH:
                 operands += text.block.args
             if instruction.labels:
@@ -243,9 +245,9 @@ class _FunctionReader:
         type_, text = operand
         if text[0] == "%":
             if (value := self._values.get(text)) is None:
-                raise Unfollowable(f"'{text}' is not defined")
+                raise UnsupportedSyntax(f"'{text}' is not defined")
             if type_ is not None and value.type is not type_ and value.type != type_:
-                raise Unfollowable(f"'{text}' is used with another type than it has")
+                raise UnsupportedSyntax(f"'{text}' is used with another type than it has")
             return value
         if (key := (id(type_), text)) not in self._constants:
             op = self._constant(type_ or AGGREGATE, text)

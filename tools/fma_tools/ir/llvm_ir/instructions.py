@@ -34,7 +34,7 @@ from fma_tools.ir.llvm_ir.syntax import (
     LOCAL,
     NAME,
     STRING,
-    Unfollowable,
+    UnsupportedSyntax,
     fields,
     inside,
 )
@@ -81,7 +81,7 @@ def parse_instruction(code: str, values: Container[str]) -> Instruction:
         found = None
     if found is None or _misses_a_use(found, code, values):
         if found and opcode in _MUST_BE_KNOWN:
-            raise Unfollowable(f"'{opcode}' has an operand that is not known")
+            raise UnsupportedSyntax(f"'{opcode}' has an operand that is not known")
         named = dict.fromkeys(name for name in LOCAL.findall(code) if name in values)
         found = Instruction(f"llvm.opaque_{opcode}", [Operand(None, name) for name in named])
     if found.op_name.startswith("llvm.opaque_") or " asm " in code:
@@ -99,13 +99,13 @@ def parse_instruction(code: str, values: Container[str]) -> Instruction:
 
 def _check_is_one_instruction(opcode: str, parts: list[Field]) -> None:
     if not opcode.isidentifier() or any("/" in part for part in parts):
-        raise Unfollowable("unknown syntax")
+        raise UnsupportedSyntax("unknown syntax")
     for part in parts:
         if not _ONLY_FIRST.isdisjoint(part):
             # A call's attributes may hold "key"="value".
             pairs = zip(["=", *part], part, strict=False)
             if any(token in _ONLY_FIRST and before[0] + token != '"=' for before, token in pairs):
-                raise Unfollowable("a line holds more than one instruction")
+                raise UnsupportedSyntax("a line holds more than one instruction")
 
 
 def _misses_a_use(instruction: Instruction, code: str, values: Container[str]) -> bool:
@@ -147,13 +147,13 @@ def _labels(parts: Sequence[Field]) -> list[str]:
 def _uniform(opcode: str, parts: list[Field]) -> Instruction:
     first = typed_operand(parts[0])
     if len(parts) != (1 if opcode in ("fneg", "freeze") else 2):
-        raise Unfollowable(f"'{opcode}' has the wrong number of operands")
+        raise UnsupportedSyntax(f"'{opcode}' has the wrong number of operands")
     others = (Operand(first.type, typed_operand(["", *part]).text) for part in parts[1:])
     is_float_op = opcode in _FLOAT_OPS
     if is_float_op and first.type is AGGREGATE:
         opcode = f"opaque_{opcode}"
     elif is_float_op and any(len(p) > 2 - at and p[-1][0] != "(" for at, p in enumerate(parts)):
-        raise Unfollowable(f"'{opcode}' has a word that is not known")
+        raise UnsupportedSyntax(f"'{opcode}' has a word that is not known")
     return Instruction(f"llvm.{opcode}", [first, *others], first.type)
 
 

@@ -32,7 +32,7 @@ _COMMENT = re.compile(rf"({STRING})|;[^\n]*+")
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2})|\\(\\)")
 
 
-class Unfollowable(Exception):
+class UnsupportedSyntax(Exception):
     """Syntax that the reader does not know, which may still be valid."""
 
     offset: int | None = None
@@ -52,7 +52,7 @@ def statements(text: str, start: int, end: int) -> list[Statement]:
     found = []
     while start < end:
         if (match := _STATEMENT.match(text, start, end)) is None:
-            error = Unfollowable("brackets or quotes do not match, or are nested too deeply")
+            error = UnsupportedSyntax("brackets or quotes do not match, or are nested too deeply")
             error.offset = start
             raise error
         found.append(Statement(start, match.end(), code_of(match[0])))

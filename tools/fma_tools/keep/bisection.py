@@ -13,7 +13,7 @@ from fma_tools.keep import HUNT_VARIABLE
 from fma_tools.keep.lists import Entry, KeepList, Place
 from fma_tools.text.source import Position
 
-_ORDERS, _REPORT, _OUTPUTS = "orders", ".report", "outputs"
+_REQUEST, _REPORT, _OUTPUTS = "request", ".report", "outputs"
 
 Choice: TypeAlias = Literal["first", "other", "default", "files"]
 """What `fma-cc` fuses: all, with the first or the other product of each sum; or as by default.
@@ -43,38 +43,38 @@ class Report(NamedTuple):
         return [site for site in self.sites if not site.line] or self.sites
 
 
-class Steering(NamedTuple):
+class BisectionRun(NamedTuple):
     """One run of a bisection. Its folder carries the request to the tools, and their reports."""
 
     folder: str
 
     @staticmethod
-    def from_environment() -> "Steering | None":
-        return Steering(folder) if (folder := os.environ.get(HUNT_VARIABLE)) else None
+    def from_environment() -> "BisectionRun | None":
+        return BisectionRun(folder) if (folder := os.environ.get(HUNT_VARIABLE)) else None
 
     @property
     def cache(self) -> str:
         """A folder that all the runs of a hunt share."""
         return os.path.join(os.path.dirname(self.folder), "cache")
 
-    def order(self, kept: Iterable[Place] | None, choice: Choice) -> None:
+    def write_request(self, kept: Iterable[Place] | None, choice: Choice) -> None:
         """Tell the tools which sites to keep unfused. None keeps every site."""
-        with open(os.path.join(self.folder, _ORDERS), "wb") as file:
+        with open(os.path.join(self.folder, _REQUEST), "wb") as file:
             marshal.dump((kept if kept is None else list(map(tuple, kept)), choice), file)
 
-    def orders(self, own: KeepList | None) -> tuple[KeepList, Choice]:
+    def request(self, own: KeepList | None) -> tuple[KeepList, Choice]:
         """Return the sites to keep, with the tool's `own` entries, and what is to be fused."""
-        kept, choice = self._read_orders()
+        kept, choice = self._read_request()
         sites = (Place(*site) for site in kept or ())
         entries = (Entry((site,), Position("fma-bisect")) for site in sites if site.line)
         return KeepList([*(own.entries if own else ()), *entries], everything=kept is None), choice
 
     def keeps_whole(self, source: str) -> bool:
-        kept = self._read_orders()[0]
+        kept = self._read_request()[0]
         return kept is None or whole_file(source) in kept
 
-    def _read_orders(self) -> tuple[list[tuple[str, int, int]] | None, Choice]:
-        with open(os.path.join(self.folder, _ORDERS), "rb") as file:
+    def _read_request(self) -> tuple[list[tuple[str, int, int]] | None, Choice]:
+        with open(os.path.join(self.folder, _REQUEST), "rb") as file:
             kept, choice = marshal.loads(file.read())
         return kept, choice
 
@@ -91,7 +91,7 @@ class Steering(NamedTuple):
             return set(map(os.fsdecode, file.read().split(b"\0")[:-1]))
 
     def added_to(self, own: KeepList | None) -> KeepList:
-        return self.orders(own)[0]
+        return self.request(own)[0]
 
     def report(
         self,
