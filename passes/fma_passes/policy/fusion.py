@@ -1,33 +1,28 @@
-"""Choosing which products to fuse into which adds.
+"""The policy of `fuse-fma`: may this add take this product, and if not, why?
 
-    %m = mulf %a, %b
-    %l = mulf %a, %c        %x = addf %m, %l
-    %r = mulf %b, %d        %y = addf %m, %r
+The patterns ask `FusionPlan.allows`. `FusionPlanner.plan` works out all the answers beforehand:
 
-An add has room for one product, so %m is a rival of %l at %x, and of %r at %y. Fusing %m would
-remove one multiply. Fusing %l and %r removes two, so that is the plan.
+1. The guards (`guards/`) find the adds that must round as they are written.
+2. `sites.py` refuses each site that breaks a rule of its own, such as a missing flag.
+3. `selection.py` chooses among the products that compete for an add.
+4. `payoff.py` drops the fusions that gain too little, under `when=faster`.
+5. `copies.py` gives all the copies of a site one decision.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from fma_dialect.permission import CONTRACT, FUSING, NONE, flags_of
-from fma_dialect.vocabulary import Flags, Kind, meaning_of
+from fma_dialect.permission import CONTRACT, FUSING, flags_of
+from fma_dialect.vocabulary import Kind, meaning_of
 from fma_passes.analysis.heat import Heat
-from fma_passes.analysis.loops import Loop
 from fma_passes.analysis.products import ADDS, Match, Offers, Product, Site, trace
 from fma_passes.analysis.signs import negated_operand
 from fma_passes.analysis.sums import distributions
-from fma_passes.cost.depth import path_savings
-from fma_passes.cost.independent_set import Interference, choose
-from fma_passes.cost.loop_cost import LoopCost
 from fma_passes.cost.targets import Target
-from fma_passes.cost.timing import fastest
 from fma_passes.guards import EQUAL_EXPRESSIONS, Guards, Objection
 from fma_passes.guards.equal_expressions import EqualSums, sites_of_equal_sums
 from fma_passes.policy.copies import Alignment, Copies, find_copies
@@ -35,12 +30,12 @@ from fma_passes.policy.opt_outs import opted_out
 from fma_passes.policy.payoff import unprofitable
 from fma_passes.policy.permissions import Permissions
 from fma_passes.policy.plan import Plan
-from fma_passes.policy.sites import Candidate, SiteRules
+from fma_passes.policy.selection import ProductSelector
+from fma_passes.policy.sites import SiteRules
 from fma_passes.remarks import Reason, Refusal
 
 USES = ("all", "single", "any")
 _ROUNDS_TO_ALIGN = 3
-_KEPT_ALIVE = "the multiply alive; uses=any fuses regardless"
 _COPY_STAYS = (
     "another copy of this expression stays unfused, and all must round alike; "
     "see that copy's remark"
@@ -100,7 +95,9 @@ class FusionPlanner:
             self.contractions,
             fuses_in_headers=self.when == "always",
         )
-        self._offers: Offers = {}
+        self._selector = ProductSelector(
+            self.permissions.survey, self._rules, self.uses, self.target_of
+        )
 
     def plan(self) -> FusionPlan:
         survey = self.permissions.survey
@@ -122,6 +119,7 @@ class FusionPlanner:
         equal_sums = self.guards.equal_sums(may_share_a_multiply=shared) if products else []
         chosen = self._choose_alike(products, negations, equal_sums)
         self._settle(chosen, products, equal_sums)
+        self._plan.refusals += self._selector.refusals
 
         for product in sorted(chosen, key=lambda product: survey.order[product.mul]):
             steps = {site.add: Fusion(product.mul, site) for site in chosen[product]}
@@ -150,45 +148,38 @@ class FusionPlanner:
         others = (*muls, *filter(flags_of, survey.of_kind(Kind.REDUCE)))
         return found + [op for op in others if op in kept or guards.on_result(op)]
 
-    def _choose_all(self, products: list[Product], negations: list[Product]) -> Offers:
-        chosen = self._choose(products)
-        # `x * -1` goes with any FMA that can take its sign. Only elsewhere is it a product.
-        taken = {site.add for sites in chosen.values() for site in sites}
-        left = (replace(n, sites=[s for s in n.sites if s.add not in taken]) for n in negations)
-        return chosen | self._choose([negation for negation in left if negation.sites])
-
     def _settle(self, chosen: Offers, products: list[Product], equal_sums: list[EqualSums]) -> None:
         """Drop what does not pay, and then give all the copies of a site one decision."""
-        survey = self.permissions.survey
+        survey, selector = self.permissions.survey, self._selector
         heat, dropped = Heat(survey), {}
         groups = list(find_copies(survey, products))
         self._plan.ties += ([site.add for _, site in group.sites] for group in groups)
         if self.when == "faster":
             for product, why in list(unprofitable(survey, heat, chosen, self.target_of)):
-                dropped[product.mul] = self._refuse(
+                dropped[product.mul] = selector.refuse(
                     Reason.NO_GAIN, product, chosen.pop(product), detail=why, withdraws=CONTRACT
                 )
         if not groups and not dropped:
             return
         groups += map(Copies, sites_of_equal_sums(equal_sums, products))
-        alignment = Alignment(heat, self._offers, self._plan.refusals, may_share=self.uses == "any")
+        alignment = Alignment(
+            heat, selector.offers, selector.refusals, may_share=self.uses == "any"
+        )
         for product, blocker in alignment.changes(groups, chosen).items():
             if blocker is None:
-                chosen[product] = self._offers[product]
+                chosen[product] = selector.offers[product]
             else:
-                dropped[product.mul] = self._refuse(
+                dropped[product.mul] = selector.refuse(
                     Reason.COPY, product, chosen.pop(product), blocker, _COPY_STAYS, CONTRACT
                 )
-        self._plan.refusals = list(_still_true(self._plan.refusals, chosen, dropped))
+        selector.refusals = list(_still_true(selector.refusals, chosen, dropped))
 
     def _choose_alike(
         self, products: list[Product], negations: list[Product], groups: list[EqualSums]
     ) -> Offers:
         """Choose until equal sums are rounded alike, forbidding more in each round."""
         for round_ in count():
-            self._plan.refusals.clear()
-            self._offers.clear()
-            chosen = self._choose_all(products, negations)
+            chosen = self._selector.select(products, negations)
             fused = _fused_sites(chosen) if groups else {}
             differing = [group for group in groups if len(set(group.choices(fused))) > 1]
             if not differing:
@@ -210,112 +201,6 @@ class FusionPlanner:
             unwanted = site.opposite if group.product_at(site) == wanted else site
             self._rules.barred.add((add, unwanted.side))
 
-    def _target(self, product: Product) -> Target | None:
-        return self.target_of(self.permissions.survey.function_of(product.mul))
-
-    def _refuse(
-        self,
-        reason: Reason,
-        product: Product,
-        sites: Iterable[Site],
-        cause: Operation | None = None,
-        detail: str = "",
-        withdraws: Flags = NONE,
-    ) -> Refusal:
-        """Refuse each of these sites, and return the refusal without its add."""
-        refusal = Refusal(reason, product.mul, product.mul, cause, detail, withdraws=withdraws)
-        self._plan.refusals += (replace(refusal, op=site.add) for site in sites)
-        return refusal
-
-    def _permitted_sites(self, product: Product) -> Iterator[Site]:
-        mul, target = product.mul, self._target(product)
-        by_add: dict[Operation, list[Site]] = defaultdict(list)
-        for site in product.sites:
-            by_add[site.add].append(site)
-        for add, (site, *twins) in by_add.items():
-            candidate = Candidate(add, mul, site, twins[0] if twins else None, target)
-            if refusal := self._rules.refusal(candidate):
-                self._plan.refusals.append(refusal)
-            else:
-                yield site
-
-    def _offered_sites(self, product: Product) -> list[Site]:
-        """The sites that the product may take under `uses`."""
-        sites = list(self._permitted_sites(product))
-        if self.uses == "any":
-            return sites
-        if not product.dies_with(sites):
-            permitted = {site.add for site in sites}
-            keepers = product.other_users + [s.add for s in product.sites if s.add not in permitted]
-            keeper = min(keepers, key=self.permissions.survey.order.__getitem__)
-            self._refuse(Reason.OTHER_USE, product, sites, keeper, _KEPT_ALIVE)
-            return []
-        if self.uses == "single" and len(sites) > 1:
-            self._refuse(Reason.SHARED, product, sites)
-            return []
-        return sites
-
-    def _earliest_wins(self, offers: Offers) -> Offers:
-        owners: dict[Operation, Product] = {}
-        won: Offers = defaultdict(list)
-        for product, sites in offers.items():
-            for site in sites:
-                owner = owners.setdefault(site.add, product)
-                if owner is product:
-                    won[product].append(site)
-                else:
-                    self._refuse(Reason.RIVAL, product, [site], owner.mul)
-        return won
-
-    def _choose(self, products: list[Product]) -> Offers:
-        survey = self.permissions.survey
-        offers: Offers = {}
-        for product in products:
-            product.sites.sort(key=lambda site: (survey.order[site.add], site.side))
-            if sites := self._offered_sites(product):
-                offers[product] = sites
-        if self.uses == "any":
-            offers = self._earliest_wins(offers)
-        self._offers |= offers
-        savings = path_savings(survey, offers)
-        by_loop: dict[Loop | None, Offers] = defaultdict(dict)
-        for product, sites in offers.items():
-            loop, target = survey.loop_around(product.mul), self._target(product)
-            # An outer loop's time is spent in its inner loops.
-            is_timed = target and target.add_ports and loop and loop.header and loop.innermost
-            by_loop[loop if is_timed else None][product] = sites
-        chosen = (
-            p for loop, group in by_loop.items() for p in self._choose_among(loop, group, savings)
-        )
-        return {product: offers[product] for product in chosen}
-
-    def _choose_among(
-        self, timed_loop: Loop | None, offers: Offers, savings: dict[Product, int]
-    ) -> Iterator[Product]:
-        products, rivals = list(offers), _rivalries(offers)
-        merit = {index: savings.get(product, 0) for index, product in enumerate(products)}
-        target = self._target(products[0])
-        if timed_loop is None or target is None:
-            chosen = choose(rivals, merit)
-        else:
-            cost, position = LoopCost(timed_loop, offers, target), dict(zip(products, count()))
-            groups = find_copies(self.permissions.survey, products)
-            copies = ([position[product] for product, _ in group.sites] for group in groups)
-            chosen = fastest(cost, rivals, merit, list(map(len, offers.values())), copies)
-        taken = {site.add: products[i].mul for i in chosen for site in offers[products[i]]}
-        for index, product in enumerate(products):
-            if index in chosen:
-                yield product
-            elif winners := rivals[index] & chosen:
-                first = products[min(winners)].mul
-                for site in offers[product]:
-                    self._refuse(Reason.RIVAL, product, [site], taken.get(site.add, first))
-            else:
-                assert target is not None
-                self._refuse(
-                    Reason.SLOWER, product, offers[product], detail=target.name, withdraws=CONTRACT
-                )
-
 
 def _still_true(
     refusals: list[Refusal], chosen: Offers, dropped: dict[Operation, Refusal]
@@ -334,16 +219,3 @@ def _fused_sites(chosen: Offers) -> dict[Operation, Site]:
     """By add. Fusing `x * -1` changes no rounding, so it does not count."""
     products = (sites for product, sites in chosen.items() if not negated_operand(product.mul))
     return {site.add: site for sites in products for site in sites}
-
-
-def _rivalries(offers: Offers) -> Interference:
-    """The interference graph: products, by position, that meet at one add."""
-    rivals: Interference = {index: set() for index in range(len(offers))}
-    first_at: dict[Operation, int] = {}
-    for index, sites in enumerate(offers.values()):
-        for site in sites:
-            first = first_at.setdefault(site.add, index)
-            if first != index:
-                rivals[first].add(index)
-                rivals[index].add(first)
-    return rivals
