@@ -1,4 +1,4 @@
-"""The `fma` dialect: two ways to keep an expression as it is written. And `describe`."""
+"""The `fma` dialect, with its two ways to keep an expression as written, and `describe`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -12,7 +12,10 @@ __all__ = ["FMA", "PRECISE", "FenceOp", "FmaFunctions", "describe"]
 
 
 def __getattr__(name: str) -> object:
-    """Load late: no pass needs the interpreter, and `fma-cc` often needs no xDSL."""
+    """Import a name on first use.
+
+    No pass needs the interpreter, and `fma-cc` often needs no xDSL.
+    """
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     module = {"FmaFunctions": "interpreter", "describe": "description"}.get(name, "ops")

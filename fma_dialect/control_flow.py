@@ -17,14 +17,17 @@ class Cycle(NamedTuple):
     """A loop that is made of branches."""
 
     depth: int
-    """1 for an outermost one."""
+    """The nesting depth, which is 1 for an outermost cycle."""
     header: Block | None
     own_blocks: list[Block]
-    """Without those of inner cycles, and each after those that lead to it from the header."""
+    """The blocks that are in no inner cycle, in reverse postorder from the header."""
 
 
 def nested_cycles(region: Region, max_depth: int) -> Iterator[Cycle]:
-    """Each cycle before those inside it. Past `max_depth`, each block stands for a cycle."""
+    """Yield the region's cycles, each before the cycles inside it.
+
+    Past `max_depth`, each block stands for a cycle of its own.
+    """
     position = {block: index for index, block in enumerate(region.blocks)}
     after = {block: successors_of(block) for block in position}
     before = defaultdict(list)

@@ -78,7 +78,10 @@ def _computation(upstream: str) -> Computation:
 
 
 def _signature(upstream: str) -> Signature | None:
-    """An op such as `llvm.fmul` has that of the op in `arith` or `math` that computes the same."""
+    """Return the signature of an upstream op, or None if no op may be described as that.
+
+    An op such as `llvm.fmul` has the signature of its counterpart in `arith` or `math`.
+    """
     if upstream in SIGNATURES or upstream not in built_in_names():
         return SIGNATURES.get(upstream)
     # Other dialects keep a predicate or a value in ways of their own.
@@ -134,7 +137,10 @@ def _fault_in_class(described: OpDescription, op_class: type[IRDLOperation]) -> 
 
 
 def _may_count(declared: Iterable[object], wanted: int) -> bool:
-    """A variadic or optional one is checked on the IR, where its count is known."""
+    """Whether the declared operands or results can be `wanted` in number.
+
+    A variadic or optional declaration is checked later on the IR, where its count is known.
+    """
     are_open = [isinstance(each, VariadicDef) for each in declared]
     required = are_open.count(False)
     return required <= wanted if any(are_open) else required == wanted

@@ -15,7 +15,7 @@ _Node = TypeVar("_Node")
 def reachable(
     starts: Iterable[_Node], successors: Callable[[_Node], Iterable[_Node]]
 ) -> dict[_Node, None]:
-    """The starts and all that they lead to, as a set whose order is the same in every run."""
+    """Return the nodes that the starts lead to, and the starts, as a set with a stable order."""
     found: dict[_Node, None] = {}
     pending = list(starts)
     while pending:
@@ -28,7 +28,7 @@ def reachable(
 def postorder(
     starts: Iterable[_Node], successors: Callable[[_Node], Iterable[_Node]]
 ) -> list[_Node]:
-    """Depth first, each node after those that it leads to, but for cycles."""
+    """List the nodes depth first, each after its successors unless they are on a cycle."""
     seen: set[_Node] = set()
     finished, path, stack = [], [], [iter(starts)]
     while stack:
@@ -47,7 +47,7 @@ def postorder(
 def connected_parts(
     nodes: Iterable[_Node], neighbours: Callable[[_Node], Iterable[_Node]]
 ) -> Iterator[list[_Node]]:
-    """The connected parts of a graph whose edges all go both ways."""
+    """Yield the connected components of an undirected graph."""
     seen: set[_Node] = set()
     for node in nodes:
         if node not in seen:

@@ -23,7 +23,7 @@ _NARROW_FORMATS: dict[Attribute, Any] = {
 
 
 def _evaluate(function: Callable[..., Any], op: Operation, args: PythonValues) -> PythonValues:
-    """`function` of MPFR numbers, rounded once to the op's type."""
+    """Apply `function` to the arguments in MPFR, and round the result once to the op's type."""
     (type_,) = op.result_types
     # xDSL holds every float in a double, and does no arithmetic on vectors or tensors.
     if not isinstance(type_, AnyFloat) or type_.bitwidth > 64:
@@ -49,7 +49,10 @@ def _rsqrt(x: Any) -> Any:
 
 @register_impls
 class FmaFunctions(InterpreterFunctions):
-    """`math.fma`, `math.rsqrt`, `arith.negf`, `math.absf` and `fma.fence`, correctly rounded."""
+    """Interprets `math.fma`, `math.rsqrt`, `arith.negf`, `math.absf` and `fma.fence`.
+
+    Each result is correctly rounded.
+    """
 
     @impl(FmaOp)
     def _run_fma(self, interpreter: Interpreter, op: FmaOp, args: PythonValues) -> PythonValues:

@@ -34,7 +34,10 @@ def op_name(op: Operation) -> str:
 
 @cache
 def unregistered_class(name: str) -> type[Operation]:
-    """For building an op that xDSL has no class for, or whose class would check too much."""
+    """Return a class for unregistered ops of this name.
+
+    It serves where xDSL has no class for an op, or has one that would check too much.
+    """
     return Context(allow_unregistered=True).get_op(name)
 
 
@@ -43,12 +46,12 @@ def element_type(type_: Attribute) -> Attribute:
 
 
 def is_float(value: SSAValue) -> bool:
-    """Whether it is a float, or a vector or tensor of them."""
+    """Whether `value` is a float, or a vector or tensor of floats."""
     return type(element_type(value.type)) in _FLOATS
 
 
 def is_float_data(value: SSAValue) -> bool:
-    """Like `is_float`, but a buffer of floats counts too."""
+    """Whether `value` is a float, or a vector, tensor or buffer of floats."""
     return type(getattr(value.type, "element_type", value.type)) in _FLOATS
 
 
@@ -77,7 +80,7 @@ def symbol_text(symbol: Attribute | None) -> str | None:
 
 
 def ops_in(block: Block) -> list[Operation]:
-    """`list(block.ops)`, at half the cost."""
+    """Return `list(block.ops)`, at half the cost."""
     ops, op = [], block.first_op
     while op is not None:
         ops.append(op)
@@ -90,7 +93,10 @@ def children(op: Operation) -> list[Operation]:
 
 
 def walk(root: Operation) -> Iterator[Operation]:
-    """`root` and all inside it, in program order. Unlike `Operation.walk`, it does not recurse."""
+    """Yield `root` and all ops inside it, in program order.
+
+    Unlike `Operation.walk`, this does not recurse.
+    """
     stack = [root]
     while stack:
         op = stack.pop()

@@ -25,13 +25,22 @@ APPROXIMATING = flag_set("arcp", "afn")
 """The flags under which a back end may estimate a divide or a root."""
 
 OPTIMISED = "llvm.optimised"
-"""The reader of LLVM IR sets it on a module that is past its vectoriser. It is never written."""
+"""The attribute of a module that LLVM's vectoriser has already seen.
+
+The reader of LLVM IR sets it, and it is never printed.
+"""
 
 IN_HEADER = "llvm.in_header"
-"""`fma-cc` sets it on an add that another file could compile too. It is never written."""
+"""The attribute that `fma-cc` sets on an add that another file could compile too.
+
+It is never printed.
+"""
 
 UNSEEN_COPY = "llvm.unseen_copy"
-"""`fma-cc` sets it, with the reason, on an add that has an unfused copy. It is never written."""
+"""The attribute that `fma-cc` sets on an add that has an unfused copy.
+
+Its value is the reason, and it is never printed.
+"""
 
 HAD_FLAGS = "fp.had_flags"
 """The unit attribute of a function that has lost its last flag. `assume=auto` gives it nothing.
@@ -71,7 +80,7 @@ def is_precise(op: Operation) -> bool:
 
 
 def is_strict(function: Operation) -> bool:
-    """Whether its attributes, or its module's, say that a lack of flags forbids fusion."""
+    """Whether the function or its module says that a lack of flags forbids fusion."""
     settings = {**function.attributes, **function.properties}
     if HAD_FLAGS in settings:
         return True
@@ -84,7 +93,7 @@ def is_strict(function: Operation) -> bool:
 
 
 def has_rounding_mode(op: Operation) -> bool:
-    """Any property beside the flags counts too: a rewrite could not honour what it means."""
+    """Whether `op` has a rounding mode, or any other property that a rewrite would lose."""
     if op.attributes and not ROUNDING_MODES.isdisjoint(op.attributes):
         return True
     return meaning_of(op).floats.has_settings(op)

@@ -44,7 +44,8 @@ _UNKNOWN = Table("", {})
 # xDSL makes a class for each name of an unregistered op too.
 _BY_CLASS: dict[type[Operation], Meaning] = {}
 _KINDS: dict[type[Operation], Kind] = {}
-# These are by the op's name, and are never cached by class: each op's types and settings count too.
+# Described ops are found by name. They are never cached by class, because the meaning of each op
+# also depends on its types and settings.
 _DESCRIBED: dict[str, tuple[Table, DescribedOps]] = {}
 
 
@@ -64,7 +65,7 @@ def description_of(op: Operation) -> OpDescription | None:
 
 
 def fault_in_description(op: Operation) -> str | None:
-    """Why the user's description of this op cannot be true, if there is one and it cannot."""
+    """Say why the user's description cannot be true of `op`, or return None."""
     described = description_of(op)
     return described.fault_in(op) if described else None
 
@@ -81,7 +82,7 @@ def is_built_in(name: str) -> bool:
 
 
 def meaning_of_name(name: str) -> Meaning:
-    """The meaning that is built in, whatever has been described."""
+    """Return the built-in meaning of the op with this name, ignoring the user's descriptions."""
     dialect, _, short = name.partition(".")
     table = _TABLES.get(dialect, _UNKNOWN)
     entry = table.ops.get(short) or Computation(table.others, "" if table is _UNKNOWN else short)
@@ -107,7 +108,7 @@ def kind_of(op: Operation) -> Kind:
 
 
 def attribute_of(op: Operation, name: str) -> Attribute | None:
-    """Under the name, and in the form, that `arith` or `vector` would give it."""
+    """Return an attribute of `op`, by the name and in the form that `arith` or `vector` uses."""
     return meaning_of(op).table.attribute(op, name)
 
 
@@ -123,7 +124,7 @@ def defined_by(value: SSAValue, *kinds: Kind) -> Operation | None:
 
 
 def computation_of(op: Operation) -> Computation:
-    """Like `meaning_of`, but a call to the C library or an intrinsic counts as what it computes."""
+    """Return what `op` computes, also if it is an intrinsic or a call to the C library."""
     kind, function, table, _ = meaning_of(op)
     if table.by_type:
         return table.by_type(op, Computation(kind, function))
@@ -152,7 +153,11 @@ def has_hidden_body(op: Operation) -> bool:
 
 
 def visible_user(user: Operation, definition: Operation) -> Operation:
-    """`user`, or the op whose hidden body it is in, if `definition` is outside that body."""
+    """Return the op that the passes see as reading the result of `definition`.
+
+    That is `user`, unless `user` is in the hidden body of an op and `definition` is outside that
+    body.
+    """
     owner = None if user.parent is definition.parent else user.parent_op()
     return owner if owner is not None and has_hidden_body(owner) else user
 
@@ -162,7 +167,7 @@ def must_start_its_block(op: Operation) -> bool:
 
 
 def may_fuse_inside(op: Operation) -> bool:
-    """Whether it multiplies and adds in a way that no flag of its own can keep apart."""
+    """Whether `op` multiplies and adds in a way that no flag of its own can keep apart."""
     kind, function, *_ = meaning_of(op)
     if kind is Kind.NAMED:
         body = {kind_of(child) for child in children(op)}
@@ -172,14 +177,14 @@ def may_fuse_inside(op: Operation) -> bool:
 
 
 def is_passive(op: Operation) -> bool:
-    """Whether an op or a call that is not followed is known to decide nothing by its operands."""
+    """Whether `op` is known to decide nothing by its operands, as a print or a `free` is."""
     if kind_of(op) is Kind.CALL:
         return libm.PASSIVE.fullmatch(symbol_name(op, "callee") or "") is not None
     return meaning_of(op).function in ("print", "free") or (op.next_op is None and not op.results)
 
 
 def picks_lanes(op: Operation) -> bool:
-    """Whether it takes some or all lanes of one vector, and is as good on a product's factors."""
+    """Whether `op` takes lanes of one vector, and so can move from a product to its factors."""
     kind, function, _, _ = meaning_of(op)
     is_known = kind is Kind.REARRANGE and function in ("shape_cast", "extract", "extractelement")
     return is_known and bool(op.operands) and type(op.operands[0].type) is VectorType
@@ -213,7 +218,7 @@ def combiner_of(reduction: Operation) -> str:
 
 
 def sums_lanes(op: Operation) -> bool:
-    """Whether it adds the lanes of its second operand to its first, as LLVM's reduction does."""
+    """Whether `op` adds the lanes of its second operand to its first, as LLVM's reduction does."""
     kind, function, _, _ = meaning_of(op)
     if kind is not Kind.REDUCE or function != "addf" or len(op.operands) != 2:
         return False
@@ -233,7 +238,7 @@ def reads_only_shape(op: Operation) -> bool:
 
 
 def may_copy_memory(store: Operation) -> bool:
-    """Whether, given an address for its value, it stores what is there, as Fortran's `a = b`."""
+    """Whether the store copies from an address that it is given, as Fortran's `a = b` does."""
     return meaning_of(store).function == "assign" and not is_number(store.operands[0])
 
 

@@ -8,12 +8,12 @@ from xdsl.ir import Operation
 
 
 class NamedCpu(NamedTuple):
-    """In LLVM's words. What is not given is empty."""
+    """A function's CPU, by LLVM's names. A field that the IR does not give is empty."""
 
     cpu: str
     tune: str
     features: str
-    """As in `+fma,-avx`."""
+    """The feature list, such as `+fma,-avx`."""
     triple: str
 
 
@@ -24,7 +24,7 @@ def cpu_of(function: Operation) -> NamedCpu:
 
 
 def _text(op: Operation, name: str) -> str:
-    """As printed, because an attribute that xDSL cannot model is held as text."""
+    """Return an attribute as it is printed, since one that xDSL cannot model is held as text."""
     attribute = op.get_attr_or_prop(name)
     if isinstance(attribute, StringAttr):
         return attribute.data

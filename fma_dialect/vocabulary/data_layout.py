@@ -24,7 +24,10 @@ class UnknownType(Exception):
 
 
 class TypeLayout(NamedTuple):
-    """In bytes, with padding. An array or a vector has an `element`, and a struct has `fields`."""
+    """The size and alignment of a type, in bytes and with padding.
+
+    An array or a vector also has an `element`, and a struct has `fields`.
+    """
 
     size: int
     alignment: int
@@ -32,7 +35,7 @@ class TypeLayout(NamedTuple):
     fields: tuple[tuple[int, "TypeLayout"], ...] = ()
     length: int = 0
     name: str = ""
-    """`ptr`, `vector`, or a number's type as MLIR writes it."""
+    """The name is `ptr`, `vector`, or a number's type as MLIR writes it."""
 
     def parts(self) -> Iterator[tuple[int, "TypeLayout"]]:
         """Each field or element, with its offset."""
@@ -41,7 +44,7 @@ class TypeLayout(NamedTuple):
         return ((index * self.element.size, self.element) for index in range(self.length))
 
     def steps(self, indices: Sequence[_Index | int]) -> Iterator[tuple[_Index | int, int]]:
-        """What a `getelementptr` adds to an address, as numbers, each with its stride."""
+        """Yield the terms that a `getelementptr` adds to an address, each as index and stride."""
         layout = TypeLayout(0, 1, element=self)
         for index in indices:
             if layout.element is not None:
@@ -59,27 +62,30 @@ class Image(NamedTuple):
 
     size: int
     data: bytes
-    """It repeats, where it is shorter than `size`."""
+    """The contents, which repeat if they are shorter than `size`."""
     addresses: Mapping[int, tuple[str, int]]
-    """By offset, each pointer that is not null: a symbol, and how far into it, or no name."""
+    """The pointers that are not null, by their offset.
+
+    Each is a symbol and an offset into it. The name is empty where the symbol is not known.
+    """
 
 
 class GlobalValue(NamedTuple):
     """What is known of a global."""
 
     image: Image | None = None
-    """Only for a constant, or for a variable that other modules cannot name."""
+    """The first contents, given only for a constant or a variable that no other module can name."""
     is_constant: bool = False
 
 
 class DataLayout:
-    """What a module's `datalayout` says. Without one, it is that of a usual 64-bit machine."""
+    """The rules of a module's `datalayout`. The default is that of a usual 64-bit machine."""
 
     def __init__(self, named_types: Mapping[str, str], rules: str = "") -> None:
         self._named_types = named_types
         self.is_big_endian = "E" in rules.split("-")
         self._pointers = {0: TypeLayout(8, 8, name="ptr")}
-        """By address space."""
+        """The layout of a pointer in each address space."""
         self._alignments = {"i64": 4} if rules else {"i128": 16}
         for match in filter(None, map(_RULE.fullmatch, rules.split("-"))):
             first, second = (max(int(bits or 0) // 8, 1) for bits in match.group(3, 4))
@@ -151,7 +157,7 @@ class DataLayout:
         return self._padded(number[1] + number[2], -(-int(number[2]) // 8))._replace(name=name)
 
     def _padded(self, rule: str, size: int) -> TypeLayout:
-        """Where no rule says otherwise, the alignment is the next power of two."""
+        """Lay out `size` bytes. Where no rule gives an alignment, it is the next power of two."""
         alignment = self._alignments.get(rule) or 1 << max(size - 1, 0).bit_length()
         return TypeLayout(size + -size % alignment, alignment)
 
@@ -173,7 +179,7 @@ def _struct(members: Iterator[TypeLayout], is_packed: bool) -> TypeLayout:
 
 
 def rules_of(module: Operation) -> str:
-    """Its data layout as LLVM writes it, also where MLIR has made a `dlti.dl_spec` of that."""
+    """Return the module's data layout as LLVM writes it, even from a `dlti.dl_spec`."""
     if rules := symbol_name(module, "llvm.data_layout"):
         return rules
     spec = str(module.attributes.get("dlti.dl_spec", ""))

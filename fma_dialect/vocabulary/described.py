@@ -45,7 +45,7 @@ class OpDescription:
     computation: Computation
     signature: Signature
     predicate: int | None = None
-    """That of a comparison which always makes the same test."""
+    """The predicate, if the op is a comparison that always makes the same test."""
     op_class: type[Operation] | None = None
 
     @property
@@ -119,7 +119,7 @@ def _class_beside(name: str, neighbour: type[Operation]) -> type[Operation]:
 
 
 class DescribedOps(FloatOps):
-    """The described ops of one dialect. Those that it lacks are built in `arith` and `math`."""
+    """The described ops of one dialect. An op that it lacks is built in `arith` or `math`."""
 
     buildable = arith.FLOATS.buildable
 
@@ -153,7 +153,10 @@ class DescribedOps(FloatOps):
         return found if number is None else IntegerAttr(number, i64)
 
     def has_settings(self, op: Operation) -> bool:
-        """An attribute counts too, unless its name says that it belongs to another dialect."""
+        """Whether `op` has a property or attribute that its description does not cover.
+
+        An attribute whose name belongs to another dialect does not count.
+        """
         declared = declared_attributes(type(op))
         known = (*_BOOKKEEPING, self.ops[op_name(op)].needed_attribute)
         own = (
@@ -173,7 +176,7 @@ class DescribedOps(FloatOps):
         return found[0].intersection(*found[1:]) if found else NONE
 
     def set_flags(self, op: Operation, flags: Flags) -> None:
-        """An op that has no place for flags is left as it is."""
+        """Set the flags of `op`, unless it has no place for flags."""
         if op_name(op) not in self.ops:
             arith.FLOATS.set_flags(op, flags)
             return
@@ -228,7 +231,10 @@ def _holder_for(op: Operation, name: str) -> dict[str, Attribute]:
 
 
 def _make_room_for_flags(op: Operation, beside: Operation | None) -> None:
-    """A class says where its flags go. An unregistered op keeps them where its neighbour does."""
+    """Give a new op an empty set of flags, in the place that its class declares.
+
+    An unregistered op keeps its flags where its neighbour does.
+    """
     neighbours = _flag_holders(beside) if beside else []
     if beside and isinstance(op, UnregisteredOp):
         for holder, name, value in neighbours:
@@ -241,7 +247,10 @@ def _make_room_for_flags(op: Operation, beside: Operation | None) -> None:
 
 
 def _verifies(op: Operation, beside: Operation | None) -> bool:
-    """Its class may take only some types, need a property that we cannot guess, or a parent."""
+    """Whether the new op is valid next to `beside`.
+
+    Its class may take only some types, or need a certain parent or a property that we cannot guess.
+    """
     if isinstance(op, UnregisteredOp):
         return True
     block = beside.parent if beside else None

@@ -27,7 +27,7 @@ _WITH_NAN = ("f16", "bf16", "f32", "f64")
 
 
 class FloatOps(ABC):
-    """The only code that reads or writes a dialect's permission. It speaks in fast-math flags."""
+    """Reads and writes a dialect's permission as fast-math flags. No other code does that."""
 
     marks: tuple[str, ...] = ()
     """The names of the attributes and properties that hold permission."""
@@ -36,29 +36,32 @@ class FloatOps(ABC):
     """Whether one of these ops without flags forbids fusion, rather than says nothing."""
 
     obeys_flags = True
-    """False if its compiler fuses at will. Such a dialect has no FMA op either."""
+    """Whether the dialect's compiler obeys flags. A dialect that fuses at will has no FMA op."""
 
     @abstractmethod
     def flags(self, op: Operation) -> Flags: ...
 
     @abstractmethod
     def set_flags(self, op: Operation, flags: Flags) -> None:
-        """As nearly as the dialect can say it."""
+        """Give `op` these flags, as nearly as the dialect can express them."""
 
     @abstractmethod
     def create(self, kind: Kind, operands: Sequence[SSAValue], beside: Operation) -> Operation:
-        """An op of a `buildable` kind, whose flags are yet to be set. `beside` is where it goes."""
+        """Build an op of a `buildable` kind, without flags, to be inserted next to `beside`."""
 
     def has_settings(self, op: Operation) -> bool:
         """Whether `op` carries more than permission, which a new op in its place would lack."""
         return not all(map(self.marks.__contains__, op.properties))
 
     def lane(self, vector: SSAValue, position: int) -> list[Operation]:
-        """Ops of which the last gives that lane. Only a dialect whose sums of lanes fuse has it."""
+        """Build ops of which the last extracts one lane.
+
+        Only a dialect whose sums of lanes can fuse implements this.
+        """
         raise NotImplementedError
 
     def barrier(self, value: SSAValue) -> list[Operation]:
-        """Ops of which the last is `select(value == value, value, NaN)`, if it can write those."""
+        """Build ops that compute `select(value == value, value, NaN)`, or none if it cannot."""
         return []
 
     def opt_out(self, op: Operation) -> str:
@@ -90,7 +93,7 @@ class FloatOps(ABC):
 
 
 def nan_like(type_: Attribute) -> Attribute | None:
-    """None for a type of which xDSL can write no such constant."""
+    """Return a NaN constant of this type, or None if xDSL cannot write one."""
     if not isinstance(element := element_type(type_), AnyFloat) or element.name not in _WITH_NAN:
         return None
     if type_ is element:
@@ -101,14 +104,14 @@ def nan_like(type_: Attribute) -> Attribute | None:
 
 
 def truths_like(type_: Attribute) -> Attribute:
-    """The type of a comparison of two such values."""
+    """Return the result type of a comparison of two values of this type."""
     if isinstance(type_, VectorType):
         return VectorType(i1, type_.shape, type_.scalable_dims)
     return TensorType(i1, type_.shape, type_.encoding) if isinstance(type_, TensorType) else i1
 
 
 class FastMathOps(FloatOps):
-    """For a dialect that keeps LLVM's fast-math flags in one property."""
+    """The float ops of a dialect that keeps LLVM's fast-math flags in one property."""
 
     def __init__(
         self, name: str, flags_class: str, classes: Mapping[Kind, str], *, deliberate: bool = False
@@ -132,7 +135,7 @@ class FastMathOps(FloatOps):
             op.properties.update(self.properties(overruled.data & flags))
 
     def properties(self, flags: Flags) -> dict[str, Attribute]:
-        """Those of an op that carries these flags."""
+        """Return the properties of an op that carries these flags."""
         return {self._name: _flags_attribute(self._flags_class, flags)}
 
     def create(self, kind: Kind, operands: Sequence[SSAValue], beside: Operation) -> Operation:

@@ -32,7 +32,10 @@ _NAMES = {
 
 @cache
 def target_intrinsic(name: str) -> Computation | None:
-    """`name` is without `llvm.`. It is the `function` too, as each has corner cases of its own."""
+    """Return roughly what an intrinsic computes, given its name without `llvm.`.
+
+    The name also serves as the `function`, because each intrinsic has corner cases of its own.
+    """
     for kind, patterns in _NAMES.items():
         if any(re.match(pattern, name) for pattern in patterns):
             return Computation(kind, name)
@@ -40,11 +43,11 @@ def target_intrinsic(name: str) -> Computation | None:
 
 
 class GpuOperation(NamedTuple):
-    """One of NVVM's float ops, in full."""
+    """The exact meaning of one of NVVM's float ops."""
 
     function: str
     rounding: str
-    """`rn`, `rz`, `rm` or `rp`: to nearest, toward zero, down or up."""
+    """The rounding mode is `rn`, `rz`, `rm` or `rp`: to nearest, toward zero, down or up."""
     flushes: bool
     """Whether subnormal operands and results count as zero."""
     saturates: bool
@@ -65,7 +68,10 @@ _NVVM_WORDS = {*_ROUNDINGS, "ftz", "sat", "approx", "full", "f", "d", "f32", "f6
 
 @cache
 def gpu_operation(name: str) -> GpuOperation | None:
-    """`name` is without `llvm.`. An approximation counts as the function that it stands for."""
+    """Return what an NVVM intrinsic computes, given its name without `llvm.`.
+
+    An approximation counts as the function that it stands for.
+    """
     dialect, base, *words = [*name.split("."), "f"]
     if dialect != "nvvm" or base not in _NVVM_FUNCTIONS or not _NVVM_WORDS.issuperset(words):
         return None

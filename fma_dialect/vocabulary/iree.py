@@ -10,7 +10,7 @@ _CPU_BACK_END = re.compile(r'executable\W+target\W+llvm-cpu"')
 
 
 def is_for_irees_cpus(module: Operation) -> bool:
-    """That back end puts `contract` on every op of `arith` as it lowers it."""
+    """Whether the module is for IREE's CPU back end, which puts `contract` on every `arith` op."""
     ops = children(module)
     ops += (variant for op in ops[:] if op_name(op) == "hal.executable" for variant in children(op))
     devices = [op for op in ops if "hal.device" in str(op.get_attr_or_prop("type"))]

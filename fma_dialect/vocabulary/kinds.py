@@ -12,9 +12,9 @@ class Kind(IntEnum):
     """All that the passes need to know of an op."""
 
     OPAQUE = auto()
-    """It may do anything with its operands."""
+    """An unknown op, which may do anything with its operands."""
     PURE = auto()
-    """Equal operands give equal results, and nothing more is known."""
+    """An op of which we know only that equal operands give equal results."""
 
     ADD = auto()
     SUB = auto()
@@ -30,21 +30,21 @@ class Kind(IntEnum):
     POW = auto()
     LOG = auto()
     ROUND = auto()
-    """To a whole number: floor, ceiling and the like."""
+    """A rounding to a whole number, such as a floor or a ceiling."""
     LIBRARY = auto()
     """Any other slow function, such as a sine."""
     MAX = auto()
     MIN = auto()
     COMPARE = auto()
     REDUCE = auto()
-    """A vector to one number, by the attribute `kind` or else as `function` says."""
+    """A reduction of a vector to one number. Its attribute `kind`, or else `function`, says how."""
     CONSTANT = auto()
 
     SELECT = auto()
     CONVERT = auto()
-    """The same number in another type, as nearly as that holds it."""
+    """A conversion of a number to another type, as nearly as that type can hold it."""
     MOVE = auto()
-    """The same bits. It is exact if the types are equal."""
+    """A copy of the operand's bits. It keeps the number if the two types are equal."""
     FENCE = auto()
     """An identity by which the author asks for its operand to be rounded."""
     FREEZE = auto()
@@ -52,43 +52,43 @@ class Kind(IntEnum):
     SHUFFLE = auto()
     BROADCAST = auto()
     SPLAT = auto()
-    """Like a broadcast, but no pass builds one."""
+    """A broadcast that no pass builds."""
     REARRANGE = auto()
-    """Numbers of the first operand, in other places."""
+    """An op that gives numbers of its first operand, in other places."""
     ASSEMBLE = auto()
-    """Numbers of several operands, as an insert gives."""
+    """An op that puts together the numbers of several operands, as an insert does."""
 
     ALLOCATE = auto()
     GLOBAL = auto()
     DEFINITION = auto()
-    """Of a global or an alias. Its region gives the first value."""
+    """The definition of a global or an alias. Its region gives the initial value."""
     TEMPORARY = auto()
-    """New memory that holds the first operand."""
+    """An allocation that holds the first operand."""
     ALIAS = auto()
-    """The first operand's address."""
+    """An op that gives the same address as its first operand."""
     OFFSET = auto()
-    """An address in the first operand's buffer."""
+    """An op that gives an address within its first operand's buffer."""
     LOAD = auto()
     STORE = auto()
     COPY = auto()
-    """From one buffer to another."""
+    """A copy from one buffer to another."""
     DEBUG = auto()
-    """Tells a debugger of a value, and must not keep it alive."""
+    """An op that tells a debugger of a value, and must not keep that value alive."""
 
     MODULE = auto()
     DIRECTIVE = auto()
-    """It sets how the functions beside it are compiled."""
+    """An op that sets how the functions beside it are compiled."""
     CALL = auto()
     RETURN = auto()
     IF = auto()
-    """Each region runs at most once. A region of any op not listed is taken for a loop."""
+    """An op whose regions each run at most once. The region of an unknown op counts as a loop."""
     FOR = auto()
-    """The first argument counts, and the rest are carried."""
+    """A loop whose first block argument is the induction variable. The others are carried."""
     WHILE = auto()
     ELEMENTWISE = auto()
-    """The body runs on the elements of the operands."""
+    """An op whose body runs on the elements of its operands."""
     NAMED = auto()
-    """The body follows from the name, so a change to it would be lost."""
+    """An op whose body follows from its name, so that a change to the body would be lost."""
 
 
 ROUNDING = (

@@ -16,7 +16,7 @@ from fma_dialect.vocabulary.kinds import ROUNDING, Kind
 from fma_dialect.vocabulary.tables import Computation, Table, entries
 
 DYNAMIC_INDEX = -(1 << 31)
-"""In `rawConstantIndices`, it stands for the next operand."""
+"""The entry of `rawConstantIndices` that stands for the next operand."""
 
 _Index = TypeVar("_Index")
 _WITHOUT_NAMED_TYPES = DataLayout({})
@@ -51,7 +51,10 @@ FLOATS = _LlvmOps(
 def offset_steps(
     gep: Operation, dynamic: Iterable[_Index], layout: DataLayout
 ) -> list[tuple[_Index | int, int]]:
-    """What it adds to its address, as indices with their strides. `dynamic` is for its operands."""
+    """Return the terms that a `getelementptr` adds to its address, as indices with strides.
+
+    `dynamic` gives a value for each index that is an operand.
+    """
     element, raw = gep.get_attr_or_prop("elem_type"), gep.get_attr_or_prop("rawConstantIndices")
     if not isinstance(raw, DenseArrayBase):
         raise UnknownType
@@ -153,7 +156,7 @@ TABLES = (LLVM,)
 
 @cache
 def rounding_words() -> tuple[str, ...]:
-    """The text of LLVM IR has one of these wherever it has an op of a `ROUNDING` kind."""
+    """Return words of which LLVM IR has one wherever it has an op of a `ROUNDING` kind."""
     ops = (name for name, each in LLVM.ops.items() if each.kind in ROUNDING)
     calls = (f"@{name}" for name, each in libm.FUNCTIONS.items() if each.kind is Kind.POW)
     return *(name.replace("intr.", "llvm.") for name in ops), *calls

@@ -7,7 +7,10 @@ from fma_dialect.ir import op_name, symbol_name
 
 ENTRY_COUNT, WEIGHTS = "function_entry_count", "branch_weights"
 HIGHEST_COUNT = "llvm.highest_count"
-"""That of the whole program. The reader of LLVM IR sets it on a module. It is never written."""
+"""The attribute that holds the highest count in the whole program's profile.
+
+The reader of LLVM IR sets it on a module, and it is never printed.
+"""
 
 
 def count_of(op: Operation, name: str) -> int | None:
@@ -16,7 +19,7 @@ def count_of(op: Operation, name: str) -> int | None:
 
 
 def branch_odds(branch: Operation) -> list[float]:
-    """For each successor, the share of runs that go there."""
+    """Return the probability that the branch goes to each of its successors."""
     attribute, count = branch.get_attr_or_prop(WEIGHTS), len(branch.successors)
     is_given = isinstance(attribute, DenseArrayBase) and len(attribute) == count
     # MLIR prints an unsigned weight as a signed one.
@@ -30,6 +33,6 @@ def is_marked_cold(function: Operation) -> bool:
 
 
 def is_main(function: Operation) -> bool:
-    """Whether it is a C or Fortran program's start, which runs once."""
-    # JAX and others call any model's function so.
+    """Whether `function` is the entry point of a C or Fortran program, which runs once."""
+    # Only `llvm.func` counts, because JAX and others name any model's function `main`.
     return op_name(function) == "llvm.func" and symbol_name(function) in ("main", "_QQmain")

@@ -135,4 +135,4 @@ SIGNATURES = (
 _FLOAT_TESTS = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"
 _INTEGER_TESTS = "eq ne slt sle sgt sge ult ule ugt uge"
 PREDICATES = {"cmpf": _FLOAT_TESTS.split(), "cmpi": _INTEGER_TESTS.split()}
-"""Their names, in the order in which `arith` numbers them."""
+"""The names of each comparison's predicates, in the order in which `arith` numbers them."""

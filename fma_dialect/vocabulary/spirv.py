@@ -170,14 +170,17 @@ def _mode_bits(op: Operation) -> list[str]:
 
 
 def _mode(flags: Flags) -> Attribute | None:
-    """Only the mode `None` withholds `contract`, and an op needs no mode to have it."""
+    """Return the fast-math mode for these flags, or None if the op needs no mode.
+
+    An op without a mode has `contract`, and only the mode `None` withholds it.
+    """
     bits = "|".join(bit for bit, flag in _MODE_BITS.items() if flag in flags)
     text = "Fast" if flags == _FAST else bits if flags >= _CONTRACT else "None"
     return _enum("fastmath_mode", text) if text else None
 
 
 def _takes_a_mode(name: str, beside: Operation) -> bool:
-    """Before SPIR-V 1.6, an extended instruction may not have a fast-math mode."""
+    """Whether this op may have a fast-math mode. An extended instruction may since SPIR-V 1.6."""
     if _ARITHMETIC.fullmatch(name):
         return True
     module: Operation | None = beside
@@ -188,7 +191,7 @@ def _takes_a_mode(name: str, beside: Operation) -> bool:
 
 
 def _is_in_kernel(op: Operation) -> bool:
-    """A kernel has OpenCL's extended instructions, and a shader has GLSL's."""
+    """Whether `op` is in a kernel, which has OpenCL's instructions where a shader has GLSL's."""
     holder: Operation | None = op
     while holder := holder and holder.parent_op():
         if model := holder.get_attr_or_prop("memory_model"):

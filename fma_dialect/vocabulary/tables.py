@@ -15,11 +15,14 @@ class Computation(NamedTuple):
 
     kind: Kind
     function: str
-    """What it computes, under the name that `arith`, `math` or `vector` gives that."""
+    """The name that `arith`, `math` or `vector` has for what the op computes."""
 
 
 def entries(kind: Kind, names: str) -> dict[str, Computation]:
-    """`names` lists ops without their dialect. `fadd=addf` gives one another `function`."""
+    """Make table entries of one kind, from op names without their dialect.
+
+    An entry such as `fadd=addf` gives the op a `function` that differs from its name.
+    """
     pairs = (name.partition("=") for name in names.split())
     return {name: Computation(kind, function or name) for name, _, function in pairs}
 
@@ -32,7 +35,7 @@ class Table:
     ops: Mapping[str, Computation]
     others: Kind = Kind.OPAQUE
     floats: FloatOps | None = None
-    """None for a dialect that leaves its arithmetic to `arith`."""
+    """The dialect's own float ops, or None if it leaves its arithmetic to `arith`."""
     flags_are_deliberate: bool = False
     """Whether a producer that uses this dialect means it when it sets no flags."""
     is_for_gpus: bool = False
@@ -40,17 +43,17 @@ class Table:
     attribute: Callable[[Operation, str], Attribute | None] = Operation.get_attr_or_prop
     """Gives an op's attribute under the name, and in the form, that `arith` or `vector` uses."""
     intrinsic: Callable[[Operation], Computation | None] = lambda op: None
-    """What an op that is not listed computes, if its name or its attributes tell."""
+    """Gives what an unlisted op computes, if its name or its attributes tell."""
     byte_offset: Callable[[Operation, Sequence[int]], int | None] = lambda op, indices: None
-    """What an `OFFSET` adds to its address, given numbers for its other operands."""
+    """Gives the bytes that an `OFFSET` adds to its address, from the values of its indices."""
     by_type: Callable[[Operation, Computation], Computation] | None = None
-    """For a dialect whose ops are listed as they work on floats, but take other types too."""
+    """Corrects an op's entry by its types, in a dialect whose float ops take other types too."""
     divides_by_multiplying: bool = False
     """Whether its compiler may turn a quotient into a product with a reciprocal."""
     stored_operand: int = 0
-    """Of a `STORE`'s first two operands, the one that is the value."""
+    """The position of the stored value, which is one of a `STORE`'s first two operands."""
     inherent_attributes: tuple[str, ...] = ()
-    """Those that say what an op computes, though the dialect does not keep them as properties."""
+    """The attributes that say what an op computes, but that the dialect keeps as no properties."""
 
 
 class Meaning(NamedTuple):

@@ -20,7 +20,7 @@ _DESCRIBED = {Kind.MUL: Kind.MUL, Kind.ADD: Kind.ADD, Kind.SUB: Kind.ADD, Kind.N
 
 
 def guessed_kind(op: Operation) -> Kind | None:
-    """`MUL`, `ADD` or `NEG` if the op looks like one and the passes do not take it for one."""
+    """Return `MUL`, `ADD` or `NEG` if `op` looks like one but the passes do not treat it so."""
     kind, function, _, _ = meaning_of(op)
     if kind is not Kind.OPAQUE:
         return _VARIADIC.get(function) if len(op.operands) > 1 else None

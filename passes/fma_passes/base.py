@@ -35,7 +35,10 @@ from fma_passes.rewriting.withdrawing import WithdrawPermission
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A plan is many objects that stay alive. Each collection would go through all the IR too."""
+    """Pause the garbage collector.
+
+    A plan is many objects that stay alive, and each collection would also go through all the IR.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -75,11 +78,14 @@ class PlannedPass(ModulePass, ABC):
         return iter(())
 
     def _variants(self) -> Iterator[Self]:
-        """The settings worth a tuner's try, this one first."""
+        """Yield the settings that a tuner should try, starting with this one."""
         yield self
 
     def _max_rounds(self) -> int:
-        """More than one for a pass whose rewrites can open the way for each other."""
+        """Return how often the pass may run.
+
+        It is more than once if one rewrite can enable another.
+        """
         return 1
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
@@ -126,7 +132,7 @@ class PlannedPass(ModulePass, ABC):
         return changed, remarks
 
     def _rewrite(self, survey: Survey, plan: Plan[Any], listener: PatternRewriterListener) -> bool:
-        """Returns whether anything changed."""
+        """Run the patterns that carry out the plan, and return whether anything changed."""
         if not plan.steps and not plan.withdrawals():
             return False
         applier, module = self._applier(survey, plan), cast(ModuleOp, survey.root)
@@ -144,7 +150,7 @@ class PlannedPass(ModulePass, ABC):
         return GreedyRewritePatternApplier(remembering_flags(survey, patterns), dce_enabled=False)
 
     def pattern(self, module: ModuleOp) -> RewritePattern:
-        """The pass as one pattern, to run on `module` beside others. It follows their changes."""
+        """Return the pass as one pattern, which can run beside others and follows their changes."""
         had_flags = set(ops_with_flags(Survey(module)))
 
         @_collector_paused()
@@ -165,7 +171,7 @@ class PlannedPass(ModulePass, ABC):
 
     @classmethod
     def schedule_space(cls, ctx: Context, module_op: ModuleOp) -> tuple[Self, ...]:
-        """One setting for each different way in which this pass can change the module."""
+        """Return one setting for each different way in which this pass can change the module."""
         survey = Survey(module_op)
         settings: list[Self] = []
         seen = []

@@ -32,7 +32,8 @@ from fma_passes.policy.plan import Plan
 from fma_passes.remarks import Reason, Refusal, Remark
 from fma_passes.rewriting.edits import Replacements, erase_orphans
 
-# By type, negated product and negated addend. x86 swaps the names `fnmadd` and `fnmsub`.
+# The key is the type, whether the product is negated, and whether the addend is. On x86 the names
+# `fnmadd` and `fnmsub` are the other way round.
 _INSTRUCTIONS: dict[tuple[Attribute, bool, bool], type[RdRsRsRsFloatOperation]] = {
     (f32, False, False): riscv.FMAddSOp,
     (f32, False, True): riscv.FMSubSOp,
@@ -50,12 +51,12 @@ class RiscvOperands(NamedTuple):
     """What one op's instruction will read, or why it has none."""
 
     unsigned: tuple[tuple[SSAValue, bool], ...]
-    """Each operand without its negations, and whether they come to a minus."""
+    """Each operand without its negations, and whether their number is odd."""
     error: str | None = None
 
 
 class LowerToRiscv(RewritePattern):
-    """Matches a `math.fma`, a `math.rsqrt` or an `arith.negf`."""
+    """Replaces a `math.fma`, a `math.rsqrt` or an `arith.negf` by RISC-V instructions."""
 
     def __init__(self, plan: Plan[RiscvOperands]) -> None:
         self._plan, self._replacements = plan, Replacements()
@@ -97,7 +98,7 @@ class LowerToRiscv(RewritePattern):
 def _without_minus_zero(
     value: SSAValue, negated: bool, new: list[Operation]
 ) -> tuple[SSAValue, bool]:
-    """xDSL loads an f64 -0.0 as the integer 0, so that sign goes into the instruction too."""
+    """Turn an f64 -0.0 into a negated 0.0, because xDSL would load it as the integer 0."""
     number = uniform_value(value)
     if number == 0 and math.copysign(1, number) < 0 and value.type == f64:
         new.append(ConstantOp(FloatAttr(0.0, f64)))
@@ -148,7 +149,7 @@ def _goes_with_its_fmas(negation: Operation) -> bool:
 
 
 def _absorbed_negations(survey: Survey, lowered: Iterable[Operation]) -> set[Operation]:
-    """Those that only lowered FMAs read, which take the sign into their instruction."""
+    """Return the lowered FMAs, with the negations that only they read and so absorb."""
     absorbing = {op for op in lowered if kind_of(op) is Kind.FMA}
     for op in reversed(survey.of_kind(Kind.NEG, Kind.SUB, Kind.MUL)):
         (result,) = op.results

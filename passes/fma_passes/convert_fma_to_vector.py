@@ -34,7 +34,7 @@ def _refusal(fma: Operation) -> Refusal | None:
 
 @dataclass(frozen=True)
 class ToVectorFma(RewritePattern):
-    """Matches a `math.fma` on vectors."""
+    """Replaces a `math.fma` on vectors by a `vector.fma`."""
 
     plan: Plan[None]
 

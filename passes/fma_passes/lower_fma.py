@@ -24,7 +24,7 @@ from fma_passes.rewriting.withdrawing import forbid, write_directives
 
 @dataclass(frozen=True)
 class LowerOptOuts(RewritePattern):
-    """Matches a fence, an op that carries `fma.precise`, or one that either protects."""
+    """Removes a fence or an `fma.precise`, and takes the flags off the ops that it protects."""
 
     plan: Plan[Lowering]
 

@@ -10,7 +10,7 @@ from fma_dialect.permission import FAST, NONE, flag_set
 from fma_dialect.vocabulary import Flags
 
 NameList: TypeAlias = str | tuple[str, ...]
-"""A list option. From Python, one name or a comma-separated string will do."""
+"""The value of a list option. From Python, one name or a comma-separated string will do."""
 
 _Value = TypeVar("_Value")
 
@@ -20,12 +20,12 @@ _FLAG_NAMES = tuple(sorted(flag.value for flag in FAST))
 
 
 def option(default: _Value, help: str, check: Callable[[str, Any], object]) -> _Value:
-    """A field with the line that `--list-passes` shows, and a check of its name and value."""
+    """Declare an option, with its line for `--list-passes` and a check of its value."""
     return field(default=default, metadata={"help": help, "check": check})
 
 
 def choice_option(choices: tuple[str, ...], help: str) -> str:
-    """The first choice is the default."""
+    """Declare an option with a fixed set of values, of which the first is the default."""
     return option(choices[0], help, lambda name, value: check_choice(name, value, choices))
 
 

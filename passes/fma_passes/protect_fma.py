@@ -29,7 +29,7 @@ _NO_BARRIER = (
 
 @dataclass(frozen=True)
 class WriteBarriers(RewritePattern):
-    """Matches an op that must not take a product unrounded."""
+    """Puts a barrier before an op that must not take a product unrounded."""
 
     plan: Plan[Barrier]
 

@@ -36,7 +36,7 @@ _MAX_ROUNDS = 8
 
 
 class Reassociate(RewritePattern):
-    """Matches the last op of a sum, or the multiply of `(x ± 1)*y`."""
+    """Regroups a sum at its last op, or distributes `(x ± 1)*y` at its multiply."""
 
     def __init__(self, survey: Survey, plan: Plan[Regrouping | Distribution]) -> None:
         self._plan, self._replacements = plan, Replacements()

@@ -115,27 +115,27 @@ NOTES = {
     Reason.NOT_HELD: "{}",
     Reason.UNKNOWN_TARGET: "no timing is known for CPU {}; target= can name a similar CPU",
 }
-"""These are about a function, and decide no site."""
+"""The messages of the remarks that are about a function, and decide no site."""
 
 
 @dataclass(frozen=True, slots=True)
 class Remark:
-    """One decision. Its ops may have been erased since, by this pass or a later one."""
+    """One decision of a pass. Its ops may have been erased since, by this pass or a later one."""
 
     reason: Reason
     op: Operation
-    """What was rewritten or left: the add, the divide or the FMA. Or a note's function."""
+    """The add, divide or FMA that was rewritten or left, or the function that a note is about."""
     partner: Operation | None = None
-    """The multiply or square root that feeds it. An `fmuladd` is its own."""
+    """The multiply or square root that feeds `op`. An `fmuladd` is its own partner."""
     cause: Operation | None = None
     """The op to blame for a refusal, such as the other use or the rival."""
     detail: str = ""
     replacement: Operation | None = None
     """The op that now gives `op`'s result."""
     option: str = ""
-    """The setting that would allow it, where the reason alone does not tell."""
+    """The setting that would allow the rewrite, where the reason alone does not tell."""
     advice: str = ""
-    """The way out, for a reason that has another one for each kind of op."""
+    """The advice for the user, where it depends on the kind of op as well as on the reason."""
 
     @property
     def applied(self) -> bool:
@@ -150,7 +150,7 @@ class Remark:
         spell_option: Callable[[str], str] = str,
         name_of: Callable[[Operation], str] = op_name,
     ) -> str:
-        """The message, for a user who writes options and knows ops in another way."""
+        """Return the message, with options and ops spelled as the tool's user knows them."""
         if self.applied:
             new = name_of(self.replacement) if self.replacement else "an FMA"
             return _REWRITES[self.reason].format(self.detail, new=new)

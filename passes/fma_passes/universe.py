@@ -1,4 +1,4 @@
-"""The plugin that xDSL's tools load. A failed import here would break them all, so it is lazy."""
+"""The plugin that xDSL's tools load. It imports lazily, since a failure would break them all."""
 
 from collections.abc import Callable
 from importlib import import_module

@@ -14,12 +14,12 @@ class AliasSet:
 
     merged_into: "AliasSet | None" = None
     contents: "AliasSet | None" = None
-    """What the addresses that are stored in it point into."""
+    """The set that the addresses stored in this memory point into."""
     size: int = 1
 
     @property
     def pointees(self) -> "AliasSet | None":
-        """`contents`, as it is after all merging."""
+        """The set that `contents` has been merged into."""
         return self.contents and _root(self.contents)
 
 

@@ -1,4 +1,4 @@
-"""Reading and re-signing float constants, bit for bit."""
+"""Reading float constants and changing their signs, bit for bit."""
 
 import math
 
@@ -46,7 +46,7 @@ def uniform_value(value: SSAValue) -> float | None:
         element, data = attribute.get_element_type(), attribute.data.data
         if isinstance(element, AnyFloat) and data:
             first = data[: element.compile_time_size]
-            # Bytes, not `is_splat`, which takes 0.0 and -0.0 for equal.
+            # The bytes are compared, because `is_splat` takes 0.0 and -0.0 for equal.
             if data == first * (len(data) // len(first)):
                 return float(element.unpack(first, 1)[0])
     return None
@@ -71,7 +71,7 @@ def absorbs_sign(value: SSAValue) -> bool:
 
 
 def with_sign(attribute: Attribute | None, *, absolute: bool) -> Attribute:
-    """The constant negated, or made positive."""
+    """Return the constant negated or, with `absolute`, made positive."""
     if isinstance(attribute, FloatAttr):
         number = attribute.value.data
         return FloatAttr(abs(number) if absolute else -number, attribute.type)

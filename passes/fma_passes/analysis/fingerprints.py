@@ -48,7 +48,7 @@ def scramble(*numbers: int) -> int:
 
 
 def magnitude(fingerprint: int) -> int:
-    """The same for a value and its negation."""
+    """Return a number that is the same for a value's fingerprint and for its negation's."""
     return fingerprint if fingerprint <= _HALF else PRIME - fingerprint
 
 
@@ -65,7 +65,7 @@ def is_repeatable(op: Operation) -> bool:
 
 
 def address_of(op: Operation, number: Callable[[SSAValue], int]) -> int:
-    """Of a load or a store, given the fingerprints of its operands."""
+    """Return the fingerprint of a load's or store's address. `number` gives each operand's."""
     access = access_of(op)
     assert access is not None
     indices = _mapped(op, [number(index) for index in access.indices])
@@ -73,7 +73,7 @@ def address_of(op: Operation, number: Callable[[SSAValue], int]) -> int:
 
 
 def _mapped(op: Operation, operands: list[int]) -> list[int]:
-    """What the op's affine map makes of its operands, if it has one."""
+    """Apply the op's affine map to these fingerprints, if it has a map."""
     attribute = op.get_attr_or_prop("map")
     if not isinstance(attribute, AffineMapAttr):
         return operands
@@ -124,7 +124,7 @@ def _settings(op: Operation) -> int:
 
 
 class Fingerprints:
-    """Each value's fingerprint, worked out when it is first asked for."""
+    """Computes the fingerprint of a value when it is first asked for, and caches it."""
 
     def __init__(self, same_as: Callable[[SSAValue], SSAValue | None] = lambda value: None) -> None:
         """`same_as` names a value that is to count as equal to another."""
@@ -158,7 +158,7 @@ class Fingerprints:
                 else:
                     known[current] = scramble(len(known), 1)
                     continue
-                known[current] = hash((len(known), 1)) % PRIME  # Stands in if it reads itself.
+                known[current] = hash((len(known), 1)) % PRIME  # This serves on a cycle.
                 stack.append((current, inputs, same is not None))
                 stack += [(each, None, False) for each in inputs if each not in known]
         return known[value]

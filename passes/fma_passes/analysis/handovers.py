@@ -15,15 +15,15 @@ from fma_dialect.vocabulary import Kind, is_function, kind_of, meaning_of, reduc
 
 
 class Handover(NamedTuple):
-    """A value, and the argument or result that it becomes."""
+    """A value that control flow passes on, and the block argument or result that it becomes."""
 
     source: SSAValue
     target: SSAValue
-    """In an elementwise op, one of the two is an array and the other its element."""
+    """The argument or result. In an elementwise op, one end is an array and one its element."""
 
 
 def handovers(op: Operation) -> list[Handover]:
-    """Those that `op` makes, as a branch, as the end of a region, or as the owner of one."""
+    """List the values that `op` passes on, as a branch, a terminator or the owner of a region."""
     if op.regions:
         return list(_into_regions(op))
     if op.next_op is not None:
@@ -37,7 +37,7 @@ def handovers(op: Operation) -> list[Handover]:
 
 
 def _paired_from_end(sources: Sequence[SSAValue], targets: Sequence[SSAValue]) -> list[Handover]:
-    """Bounds, conditions and counters come first in every dialect."""
+    """Pair values from the end, since every dialect puts bounds, conditions and counters first."""
     return [Handover(*pair) for pair in zip(sources[::-1], targets[::-1], strict=False)][::-1]
 
 
@@ -71,7 +71,7 @@ def _into_regions(op: Operation) -> Iterator[Handover]:
 
 
 def _paired_by_type(sources: Sequence[SSAValue], targets: Sequence[SSAValue]) -> Iterator[Handover]:
-    """A guess for an unknown op: its arguments are its operands, or their elements, in order.
+    """Guess that an unknown op's block arguments are its operands, or their elements, in order.
 
     An integer is left out, since it is as likely to be a counter.
     """
@@ -121,7 +121,7 @@ def _out_of_region(end: Operation, parent: Operation) -> Iterator[Handover]:
 
 
 def _out_of_stencil(values: list[SSAValue], apply: Operation, inputs: int) -> Iterator[Handover]:
-    """An unrolled stencil returns several neighbouring values for each of its outputs."""
+    """Pair a stencil's values with its outputs. An unrolled stencil has several for each."""
     outputs: Sequence[SSAValue] = list(apply.results) or list(apply.operands)[inputs:]
     for index, value in enumerate(values if outputs else ()):
         yield Handover(value, outputs[index * len(outputs) // len(values)])

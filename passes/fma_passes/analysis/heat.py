@@ -1,4 +1,4 @@
-"""How often code runs: by the profile if there is one, and else by the loops around it."""
+"""Block frequency: how often code runs, by the profile or else by the loops around it."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -24,21 +24,21 @@ from fma_passes.analysis.loops import Loop
 from fma_passes.analysis.survey import Survey
 
 _COLD_SHARE = 1 / 1000
-"""Of the highest count in the profile."""
+"""Code is cold if its count is at most this share of the highest count in the profile."""
 _COLD_RUNS = 10_000
-"""So few runs of one op take microseconds."""
+"""An op in `main` is cold if it runs at most this often, which takes microseconds."""
 _MAX_TRIPS = 1e12
 
 
 class Heat:
-    """Answers for the ops of one module."""
+    """Estimates how often each op of one module runs."""
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
         self._runs_in_main: dict[Loop | None, float] = {None: 1}
 
     def is_cold(self, op: Operation) -> bool:
-        """Whether it is known to take no share of the program's time."""
+        """Whether `op` is known to take a negligible share of the program's time."""
         if (count := self._counts.get(op.parent)) is not None:
             return count <= self._highest_count * _COLD_SHARE
         function = self._survey.function_of(op)
@@ -47,12 +47,12 @@ class Heat:
         return is_marked_cold(function)
 
     def is_repeated(self, op: Operation) -> bool:
-        """Whether it is in a loop, or in a function that a loop of the module calls."""
+        """Whether `op` is in a loop, or in a function that a loop of the module calls."""
         survey = self._survey
         return bool(survey.loop_around(op)) or symbol_name(survey.function_of(op)) in self._looped
 
     def rank(self, op: Operation) -> tuple[float, ...]:
-        """The hotter of two ops has the higher rank."""
+        """Return a sort key that is higher for the hotter of two ops."""
         loop, type_ = self._survey.loop_around(op), op.result_types[0]
         # A vectorised loop leaves only its last few iterations to its scalar copy.
         lanes = type_.element_count() if isinstance(type_, VectorType) else 1
@@ -89,7 +89,7 @@ class Heat:
         return counts
 
     def _frequencies(self, entry: Block) -> dict[Block, float]:
-        """Each block's runs for one call. Inner loops are solved first, as LLVM does it."""
+        """Return how often each block runs in one call. As in LLVM, inner loops come first."""
         order = postorder([entry], successors_of)[::-1]
         members: dict[Loop, list[Block]] = defaultdict(list)
         for block in order:
@@ -105,7 +105,10 @@ class Heat:
 
 
 def _spread(blocks: list[Block], trips: dict[Block, float]) -> tuple[dict[Block, float], float]:
-    """How often each block runs if the first does once, and how often that is reached again."""
+    """Propagate frequencies from one run of the first block.
+
+    Returns the frequency of each block, and how often control comes back to the first.
+    """
     runs: dict[Block, float] = {}
     arriving: dict[Block, float] = defaultdict(float, {blocks[0]: 1})
     for block in blocks:
@@ -117,7 +120,11 @@ def _spread(blocks: list[Block], trips: dict[Block, float]) -> tuple[dict[Block,
 
 
 def _most_trips(loop: Loop) -> float:
-    """A bound, if every iteration ends by comparing a counter that rises from a constant."""
+    """Return an upper bound on the loop's trip count.
+
+    The bound is huge unless each iteration tests a counter that rises from a constant to a
+    constant.
+    """
     header = loop.header
     entering = [pair for use in header.uses for pair in handovers(use.operation)] if header else []
     for counter in header.args if header else ():

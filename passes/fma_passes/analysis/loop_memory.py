@@ -1,4 +1,4 @@
-"""The loads of a loop that read what it has just stored.
+"""Store-to-load forwarding: finding the loads of a loop that read what it has just stored.
 
 Two iterations are run on fingerprints. A load in the second that has the address of an earlier
 store reads that store, however the two addresses are spelled.
@@ -39,13 +39,17 @@ def forwardings(
     back_edges: Sequence[Handover],
     outside: Fingerprints,
 ) -> list[Forwarding]:
-    """`owner` is the op whose region the loop is. `outside` numbers the values from before it."""
+    """Find the loads among a loop's `ops` that read a float which the loop has stored.
+
+    `owner` is the op whose region the loop is, and `outside` numbers the values from before the
+    loop.
+    """
     stores = (access_of(op) for op in ops if kind_of(op) is Kind.STORE)
     if not any(store and is_float(store.value) for store in stores):
         return []
     numbers: dict[SSAValue, int] = {}
     memory: dict[int, tuple[SSAValue, int, int]] = {}
-    """By address: the value that was stored, its fingerprint, and in which iteration."""
+    """For each address, the stored value, its fingerprint, and the iteration that stored it."""
     first_addresses: dict[Operation, int] = {}
     found, repeating = [], set(back_edges)
 

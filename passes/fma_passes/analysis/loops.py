@@ -22,22 +22,22 @@ _SUMMED = {Kind.ADD: (0, 1), Kind.SUB: (0,), Kind.FMULADD: (2,), Kind.SELECT: (1
 
 
 class Carry(NamedTuple):
-    """`start` holds, in the next iteration, what `end` holds in this one."""
+    """A loop-carried value: in the next iteration, `start` holds what `end` holds in this one."""
 
     start: SSAValue
     end: SSAValue
     in_memory: bool = False
     in_place: bool = True
-    """False for a value that moves along an array, as from `a[i]` to `a[i - 1]`."""
+    """Whether the value keeps its place. One that moves from `a[i]` to `a[i - 1]` does not."""
 
 
 class Dependency(NamedTuple):
-    """A value, and those that it waits for."""
+    """A value, and the values that it is computed from."""
 
     value: SSAValue
     inputs: tuple[SSAValue, ...]
     op: Operation | None
-    """None where the value is only handed on."""
+    """The op that computes the value, or None if the value is only passed on."""
 
 
 @dataclass(eq=False)
@@ -46,13 +46,13 @@ class Loop:
 
     parent: "Loop | None"
     header: Block | None
-    """Where each iteration starts."""
+    """The block in which each iteration starts."""
     addresses: Fingerprints
     op: Operation | None = None
-    """None for a cycle of branches."""
+    """The op whose region the loop is, or None for a cycle of branches."""
     innermost: bool = True
     blocks: list[Block] = field(default_factory=list)
-    """Without those of inner loops, and each after those that lead to it."""
+    """The blocks that are in no inner loop, each after the blocks that lead to it."""
 
     def __post_init__(self) -> None:
         if self.parent is not None:
@@ -60,7 +60,7 @@ class Loop:
 
     @cached_property
     def depth(self) -> int:
-        """1 for an outermost one."""
+        """The nesting depth, which is 1 for an outermost loop."""
         return self.parent.depth + 1 if self.parent else 1
 
     def is_within(self, outer: "Loop | None") -> bool:
@@ -71,7 +71,7 @@ class Loop:
 
     @cached_property
     def ops(self) -> list[Operation]:
-        """Those of one iteration, each after those that it waits for."""
+        """The ops of one iteration, each after the ops that it depends on."""
         own, found = set(self.blocks), []
         nested = {block for block in own if block.parent_block() in own}
         stack = [op for block in self.blocks if block not in nested for op in ops_in(block)][::-1]
@@ -115,7 +115,7 @@ class Loop:
 
     @property
     def recurrences(self) -> list[Carry]:
-        """The carries that make one iteration wait for the last.
+        """The carried values that make one iteration wait for the one before.
 
         An elementwise op is a nest of loops, and a reduction in an outer one holds nothing up.
         """
@@ -125,7 +125,7 @@ class Loop:
 
     @cached_property
     def dependencies(self) -> list[Dependency]:
-        """One iteration. The carried starts have no dependency."""
+        """The dependencies within one iteration. The start of a carried value has none."""
         own, starts = set(self.blocks), {carry.start for carry in self.carries}
         reloaded = {each.loaded: each.stored for each in self._forwardings}
         return [
@@ -188,7 +188,7 @@ def _sum_reduction(
 
 
 def dependencies_of(ops: Iterable[Operation]) -> Iterator[Dependency]:
-    """A value that is handed over from several places has a dependency for each."""
+    """Yield the dependencies of these ops. A value with several sources has one for each."""
     for op in ops:
         if op.results and not op.regions:
             operands = tuple(op.operands)
@@ -202,7 +202,10 @@ def ready_times(
     starts: Mapping[SSAValue, int],
     finish: Callable[[Dependency, list[int]], int],
 ) -> dict[SSAValue, int]:
-    """How late each value is. `finish` gives a dependency's time from those of its inputs."""
+    """Return the time at which each value is ready.
+
+    `finish` gives the time of a dependency from the times of its inputs.
+    """
     ready = dict(starts)
     for dependency in dependencies:
         time = (

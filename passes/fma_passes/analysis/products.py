@@ -26,7 +26,7 @@ class Relayout(NamedTuple):
     properties: tuple[tuple[str, Attribute], ...] = ()
     indices: tuple[SSAValue, ...] = ()
     is_free: bool = False
-    """Whether it changes only the type, and so is no instruction."""
+    """Whether the op changes only the type, and so costs no instruction."""
 
 
 class View(NamedTuple):
@@ -88,11 +88,11 @@ class Product:
     mul: Operation
     sites: list[Site] = field(default_factory=list)
     chain: list[Operation] = field(default_factory=list)
-    """The ops that die with it: the exact ones, each after its source, and debug notes."""
+    """The ops that die with the multiply: exact ops, each after its source, and debug ops."""
     other_users: list[Operation] = field(default_factory=list)
 
     def dies_with(self, sites: Sized) -> bool:
-        """Whether fusing these of its sites leaves the multiply without a use."""
+        """Whether fusing these sites of the product leaves the multiply without a use."""
         return not self.other_users and len(sites) == len(self.sites)
 
 
@@ -101,7 +101,7 @@ Offers: TypeAlias = dict[Product, list[Site]]
 
 
 def factors_of(mul: Operation) -> tuple[SSAValue, SSAValue]:
-    """Those of a multiply, an FMA or an `fmuladd`."""
+    """Return the two factors of a multiply, an FMA or an `fmuladd`."""
     operands = mul.operands
     return operands[0], operands[1]
 
@@ -121,7 +121,7 @@ def swizzle_of(shuffle: Operation) -> tuple[SSAValue, tuple[int, ...]] | None:
 
 
 def exact_source(op: Operation) -> SSAValue | None:
-    """The value that `op` only re-signs, rearranges, moves or fences, if that is all it does."""
+    """Return the operand of `op`, if `op` only changes its sign or layout, or copies it."""
     kind = kind_of(op)
     if kind in _EXACT_ON_ONE_OPERAND or (kind is Kind.REARRANGE and picks_lanes(op)):
         return op.operands[0]
@@ -147,7 +147,7 @@ def _through(op: Operation, view: View) -> View:
 
 
 def _followed_by(earlier: tuple[Relayout, ...], op: Operation) -> tuple[Relayout, ...]:
-    """Two swizzles, two broadcasts or two shape casts in a row come to one."""
+    """Append `op` to the relayouts. Two swizzles, broadcasts or shape casts in a row merge."""
     swizzle = swizzle_of(op) if kind_of(op) is Kind.SHUFFLE else None
     mask, indices = (swizzle[1], ()) if swizzle else (None, tuple(op.operands)[1:])
     if earlier and earlier[-1].op_type is type(op):
@@ -162,7 +162,10 @@ def _followed_by(earlier: tuple[Relayout, ...], op: Operation) -> tuple[Relayout
 
 
 def trace(mul: Operation) -> Product:
-    """Each exact op has one source, so the chain is a tree and the walk ends."""
+    """Follow a multiply's result through exact ops, and collect its sites and other users.
+
+    Each exact op has one source, so those ops form a tree and the walk ends.
+    """
     if kind_of(mul) is Kind.FMULADD:
         return Product(mul, [Site(mul, 0, _PLAIN)])
     product = Product(mul)
@@ -171,7 +174,7 @@ def trace(mul: Operation) -> Product:
         value, view = pending.pop()
         for use in value.uses:
             user = use.operation
-            if user.parent is not mul.parent:  # Spares most uses a call.
+            if user.parent is not mul.parent:  # This test spares most uses a call.
                 user = visible_user(user, mul)
             kind = kind_of(user)
             # As the left operand of a subtract, a product is never negated.
@@ -206,7 +209,10 @@ class ProductMatcher:
         self._matches: dict[Operation, dict[tuple[Operation, int], Match]] = {}
 
     def at(self, add: Operation, side: int) -> Iterator[Match]:
-        """There can be several, because `x * -1` is a product, and also a negation of `x`."""
+        """Yield the products that reach this operand of `add`.
+
+        There can be several, because `x * -1` is a product and also a negation of `x`.
+        """
         mul = add if kind_of(add) is Kind.FMULADD else self._multiply_behind(add.operands[side])
         seen = set()
         while mul is not None and mul not in seen:  # A graph region may hold a cycle.

@@ -13,7 +13,10 @@ _MAY_NEGATE = (Kind.NEG, Kind.SUB, Kind.MUL)
 
 
 def negated_operand(op: Operation) -> SSAValue | None:
-    """The `x` of `-x`, `-0.0 - x` or `x * -1`. All three are exact, so they need no permission."""
+    """Return the `x` of `-x`, `-0.0 - x` or `x * -1`.
+
+    All three are exact, so they need no permission.
+    """
     kind = kind_of(op)
     if kind not in _MAY_NEGATE:
         return None
@@ -39,13 +42,13 @@ def under_negation(value: SSAValue) -> SSAValue | None:
 
 
 class Signs:
-    """Remembers each chain, so that many users of a long one cost no more than one."""
+    """Strips chains of negations, and caches each chain so that its many users share one walk."""
 
     def __init__(self) -> None:
         self._known: dict[SSAValue, tuple[SSAValue, bool]] = {}
 
     def strip(self, value: SSAValue) -> tuple[SSAValue, bool]:
-        """The value under the negations, and whether they come to a minus."""
+        """Return the value under the negations, and whether their number is odd."""
         if under_negation(value) is None:
             return value, False
         chain: dict[SSAValue, None] = {}

@@ -14,13 +14,13 @@ SUM_OPS = (Kind.ADD, Kind.SUB, *MULTIPLY_ADDS)
 
 
 class Term(NamedTuple):
-    """One summand."""
+    """One term of a sum."""
 
     factors: tuple[SSAValue, ...]
-    """Two for a product that only this sum reads, else one."""
+    """The two factors of a product that only this sum reads, or else the term's one value."""
     negated: bool
     depth: int
-    """How many ops it passes on its way to the result."""
+    """The number of ops between the term and the result."""
 
     @property
     def is_product(self) -> bool:
@@ -31,9 +31,9 @@ class Sum(NamedTuple):
     """A tree of adds, as a list of its terms."""
 
     terms: tuple[Term, ...]
-    """From left to right."""
+    """The terms, from left to right."""
     ops: tuple[Operation, ...]
-    """All that the sum is made of, each before those that feed it. The root is first."""
+    """The ops of the sum, with the root first and each op before those that feed it."""
 
     @property
     def rounding_ops(self) -> list[Operation]:
@@ -60,7 +60,10 @@ def flatten(root: Operation, may_join: Callable[[Operation], bool]) -> Sum:
 
 
 def _parts(op: Operation, negated: bool, depth: int) -> list[Term]:
-    """The right one first, as a stack wants them. An FMA's addend counts as its left part."""
+    """Return the two terms of `op`, the right one first, as a stack needs them.
+
+    The addend of an FMA counts as its left term.
+    """
     *left, right = op.operands
     if kind_of(op) in MULTIPLY_ADDS:
         return [Term(tuple(left), negated, depth), Term((right,), negated, depth)]
@@ -83,7 +86,7 @@ def _sole_source(value: SSAValue) -> tuple[Operation | None, list[Operation]]:
 
 
 class Distribution(NamedTuple):
-    """(±x ± 1) * y"""
+    """A product of the form (±x ± 1) * y, which distributes into one FMA."""
 
     add: Operation
     x: SSAValue

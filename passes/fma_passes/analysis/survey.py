@@ -47,7 +47,10 @@ class Scope:
 
 
 class Survey:
-    """The bodies of named linalg ops are left out, so no pass sees them."""
+    """An index of a module's ops by kind, order, function and loop.
+
+    The bodies of named linalg ops are left out, so no pass sees them.
+    """
 
     def __init__(self, root: Operation, place_of: PlaceOf | None = None) -> None:
         self.root = root
@@ -56,7 +59,7 @@ class Survey:
         self.loops: list[Loop] = []
         self.functions: list[Operation] = []
         self.control_ops: list[Operation] = []
-        """Those that own a region or end a block."""
+        """The ops that own a region or end a block."""
         self.scopes: dict[Block | None, Scope] = {root.parent: Scope(root, None)}
         self._by_kind: dict[Kind, list[Operation]] = defaultdict(list)
         self._addresses = Fingerprints()
@@ -80,7 +83,7 @@ class Survey:
                 by_kind[kind] = [op for op in by_kind[kind] if any(map(is_float, op.results))]
 
     def of_kind(self, *kinds: Kind) -> list[Operation]:
-        """In program order."""
+        """List the ops of these kinds, in program order."""
         found = [op for kind in kinds for op in self._by_kind.get(kind, ())]
         return sorted(found, key=self.order.__getitem__) if len(kinds) > 1 else found
 

@@ -61,7 +61,10 @@ def copied_operands(op: Operation) -> list[SSAValue]:
 
 
 def _may_copy_an_address(value: SSAValue) -> bool:
-    """LLVM copies a small struct as an integer, whatever it holds."""
+    """Whether `value` is an integer that is loaded and stored again, and so may hold an address.
+
+    LLVM copies a small struct as an integer, whatever the struct holds.
+    """
     users = (kind_of(use.operation) for use in value.uses)
     return value.type in (i32, i64) and bool(defined_by(value, Kind.LOAD)) and Kind.STORE in users
 
@@ -137,7 +140,7 @@ class ValueFlow:
         return self._alias_sets.of(address)
 
     def callee_of(self, call: Operation) -> Operation | None:
-        """The function that it calls, if the module has its body."""
+        """Return the function that `call` calls, if the module has its body."""
         return self.function_named(symbol_name(call, "callee"), call)
 
     def function_named(self, name: str | None, user: Operation) -> Operation | None:
@@ -155,7 +158,10 @@ class ValueFlow:
                 yield call, function
 
     def _copied_by(self, op: Operation) -> Collection[SSAValue]:
-        """Cached where there may be any number of operands, since each of them asks."""
+        """Return the operands that `op` copies.
+
+        The answer is cached for an op that may have many operands, since each of them asks.
+        """
         if kind_of(op) is not Kind.ASSEMBLE:
             return copied_operands(op)
         if op not in self._assembled:
@@ -242,7 +248,7 @@ class ValueFlow:
         known_loads: dict[SSAValue, SSAValue],
         numbers: Fingerprints,
     ) -> None:
-        """A load takes the last store's value if it can tell which that is, else the buffer's."""
+        """Link each of the block's loads to the store that it reads, or else to its buffer."""
         latest: dict[AliasSet, Operation] = {}
 
         def publish(stores: Iterable[Operation]) -> None:

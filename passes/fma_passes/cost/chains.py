@@ -29,13 +29,13 @@ _HIGH_DEGREE, _SITES_IN_A_POLYNOMIAL = 4, 2
 
 
 class _Chain(NamedTuple):
-    """What leads up to a value."""
+    """The chain of fusable steps, and the polynomial, that lead up to a value."""
 
     length: int = 0
     factor: SSAValue | None = None
-    """The one that its last step multiplied by."""
+    """The factor that the chain's last step multiplied by."""
     variable: SSAValue | None = None
-    """The value is a polynomial in this one."""
+    """The variable in which the value is a polynomial."""
     degree: int = 0
     sites: int = 0
 
@@ -45,7 +45,7 @@ def _inputs(op: Operation) -> list[Operation]:
 
 
 def in_long_chains(sites: Mapping[Operation, tuple[Product, Site]]) -> set[Operation]:
-    """Of these adds, those that lead to a long chain's end, or follow from it."""
+    """Return the adds among `sites` that lead to the end of a long chain, or follow from it."""
     chains: dict[SSAValue, _Chain] = {}
     users: dict[Operation, list[Operation]] = defaultdict(list)
     ends = []
@@ -60,7 +60,7 @@ def in_long_chains(sites: Mapping[Operation, tuple[Product, Site]]) -> set[Opera
 
 
 def _is_constant(value: SSAValue) -> bool:
-    """A library may keep its coefficients in a table."""
+    """Whether `value` is a constant or is loaded from a global, such as a table of coefficients."""
     if load := defined_by(value, Kind.LOAD):
         offset = defined_by(value := load.operands[0], Kind.OFFSET)
         value = offset.operands[0] if offset and len(offset.operands) == 1 else value

@@ -1,4 +1,4 @@
-"""The target for a CPU as LLVM describes it. Imports no xDSL, so it is cheap to ask."""
+"""Finding the target for a CPU as LLVM describes it. This imports no xDSL, so it loads fast."""
 
 import re
 from dataclasses import replace
@@ -25,13 +25,15 @@ _ALIASES = {
     r"apple-a1[4-9]": "apple-m1",
 }
 _GPUS = dict(zip(("nvptx", "amdgcn"), GPUS, strict=True))
-# These name no core, or one with no FMA to time.
+# These CPU names stand for no particular core, or for a core with no FMA to time.
 _NEEDS_NO_ROW = rf"|generic.*|loongarch\d+|ppc(32|64|64le)?|mvp|{X86_WITHOUT_FMA}"
 
 
 @lru_cache(maxsize=256)
 def target_for(cpu: str, tune: str, features: str, triple: str) -> Target | None:
-    """None means generic. What is not given is empty, and `features` is like `+fma,-avx`.
+    """Return the target for a CPU, or None for the generic target.
+
+    An argument that the IR does not give is empty, and `features` is a list such as `+fma,-avx`.
 
     The timing is that of `tune`, or else of `cpu`. Which types have an FMA never depends on `tune`.
     """
@@ -62,7 +64,10 @@ def target_for(cpu: str, tune: str, features: str, triple: str) -> Target | None
 
 
 def surely_lacks_fma(cpu: str, features: str, triple: str) -> bool:
-    """Of an unknown instruction set, that is only assumed, so its back end may yet fuse."""
+    """Whether the CPU is known to have no FMA.
+
+    For an unknown instruction set that is only assumed, so its back end may still fuse.
+    """
     target = target_for(cpu, "", features, triple)
     is_known = instruction_set(cpu, (), triple) is not UNKNOWN
     return is_known and target is not None and not (target.fma_types or target.vector_fma_types)
@@ -86,7 +91,7 @@ def _row_name(cpu: str) -> str:
 
 
 def _fma_types(isa: InstructionSet, cpu: str, features: list[str]) -> list[str] | None:
-    """None where nothing tells."""
+    """List the types that have an FMA, or return None if neither CPU nor features tell."""
     if isa is X86 and cpu and isa.cpu_features(cpu) is None:
         # All the old CPUs are known, so this is a new one. A list with SSE2 in it is complete.
         if not features:

@@ -1,4 +1,4 @@
-"""How late each value is ready, which settles ties between products."""
+"""The critical paths through a function's adds, which settle ties between products."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping

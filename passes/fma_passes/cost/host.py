@@ -83,7 +83,7 @@ _FEATURES = {
 
 @cache
 def native_target() -> Target | None:
-    """None, which means generic, where the system does not tell."""
+    """Return this machine's target, or None for the generic one if the system does not tell."""
     try:
         if sys.platform == "darwin":
             command = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
@@ -102,7 +102,10 @@ def target_of_mac(brand: str) -> Target | None:
 
 
 def target_of_cpuinfo(text: str) -> Target | None:
-    """The flags say what has an FMA, not the model: a virtual machine may hide some."""
+    """Return the target that the text of /proc/cpuinfo describes.
+
+    The flags, not the model, say which types have an FMA, because a virtual machine may hide some.
+    """
 
     def values(key: str) -> list[str]:
         return re.findall(rf"^{key}[ \t]*:[ \t]*(.*?)[ \t]*$", text, re.MULTILINE)

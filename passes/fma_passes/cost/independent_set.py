@@ -16,7 +16,10 @@ _ORDERED_VERTICES = 256
 
 
 def choose(graph: Interference, merit: Mapping[int, int]) -> set[int]:
-    """The most vertices; then the most merit, which is not negative; then the lowest numbers."""
+    """Choose an independent set with the most vertices.
+
+    Ties go to the most merit, which is never negative, and then to the lowest numbers.
+    """
     chosen = {vertex for vertex, neighbours in graph.items() if not neighbours}
     for part in connected_parts([vertex for vertex in graph if graph[vertex]], graph.__getitem__):
         core = {vertex: set(graph[vertex]) for vertex in sorted(part)}
@@ -27,7 +30,7 @@ def choose(graph: Interference, merit: Mapping[int, int]) -> set[int]:
 
 
 def _packed_weights(vertices: list[int], merit: Mapping[int, int]) -> dict[int, int]:
-    """Three aims in one integer, so that the sum of a set's weights ranks it by each in turn.
+    """Pack the three aims of `choose` into one weight, whose sum ranks a set by each in turn.
 
     Above the low bits, each vertex counts for more than all the merit together, plus its own
     merit. Each low bit belongs to one vertex, the highest to the first, so they never carry and
@@ -42,7 +45,7 @@ def _packed_weights(vertices: list[int], merit: Mapping[int, int]) -> dict[int, 
 
 
 def _remove(graph: Interference, vertices: Iterable[int]) -> set[int]:
-    """Returns the vertices that lost a neighbour."""
+    """Remove these vertices from the graph, and return the vertices that lost a neighbour."""
     touched: set[int] = set()
     for vertex in list(vertices):
         for neighbour in graph.pop(vertex):
@@ -54,7 +57,11 @@ def _remove(graph: Interference, vertices: Iterable[int]) -> set[int]:
 def _fold_leaves(
     graph: Interference, weights: dict[int, int], suspects: Iterable[int]
 ) -> tuple[list[tuple[int, int | None]], set[int]]:
-    """Remove vertices of degree 0 and 1. Each is to be taken unless its partner is."""
+    """Remove the vertices of degree 0 and 1.
+
+    Returns each with its neighbour, if any, and also the vertices that were touched. A removed
+    vertex is to be chosen unless its neighbour is.
+    """
     folded: list[tuple[int, int | None]] = []
     touched = set(suspects)
     pending = sorted(touched)

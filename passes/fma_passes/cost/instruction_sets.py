@@ -13,7 +13,7 @@ X86_WITHOUT_FMA = (
     r"|btver\d|geode|winchip.*|c3.*"
 )
 VECTOR = "vector-"
-"""Before a type, it means that only vectors of it have an FMA."""
+"""The prefix of a type that has an FMA only in vectors."""
 _WITHOUT_THE_USUAL_FPU = ("soft-float", "spe", "efpu2")
 
 
@@ -26,14 +26,14 @@ class InstructionSet(NamedTuple):
     types: Mapping[str, str]
     """For each type, the features that give it an FMA: `a+b` is both, and `a|b` is either."""
     implies: tuple[str, ...] = ()
-    """Chains, in which each feature needs the next."""
+    """Chains of features, in which each feature implies the next."""
     cpus: Mapping[str, str] = {}
     """The features of CPUs that have no row. The first pattern that matches counts."""
     baseline: str = ""
     """The features of any other CPU."""
 
     def cpu_features(self, cpu: str) -> list[str] | None:
-        """None for a CPU that is not known to be of this set."""
+        """List a CPU's features, or return None if it is not known to be of this architecture."""
         row = known_targets().get(cpu)
         if row and row.architecture == self.name:
             types = [*row.fma_types, *(VECTOR + name for name in row.vector_fma_types)]
@@ -45,7 +45,10 @@ class InstructionSet(NamedTuple):
         return any(feature in chain.split() for chain in self.implies)
 
     def fma_types(self, cpu: str, features: Iterable[str]) -> list[str]:
-        """As in LLVM, `+f` brings all that `f` needs, and `-f` takes all that needs `f`."""
+        """List the types that have an FMA on this CPU with these features.
+
+        As in LLVM, `+f` enables all that `f` implies, and `-f` disables all that implies `f`.
+        """
         own = self.cpu_features(cpu)
         enabled = self._needs(*(self.baseline.split() if own is None else own))
         for feature in features:
@@ -137,12 +140,12 @@ _WASM = InstructionSet(
     "wasm", r"wasm", dict.fromkeys((VECTOR + "f32", VECTOR + "f64"), "relaxed-simd")
 )
 UNKNOWN = InstructionSet("unknown", r"", {})
-"""Any other. It is taken to have no FMA, since one that it lacks would be a call."""
+"""Any other architecture. It is taken to have no FMA, since a missing FMA would become a call."""
 _ALL = (X86, AARCH64, ARM, RISCV, _ALWAYS, _WASM, UNKNOWN)
 
 
 def instruction_set(cpu: str, features: Iterable[str], triple: str) -> InstructionSet | None:
-    """Without a triple, the CPU tells, or else the features."""
+    """Find the architecture by the triple. Without a triple, go by the CPU or else the features."""
     if triple:
         return next((each for each in _ALL if re.match(each.triples, triple)), None)
     names = [feature.lstrip("+-") for feature in features]

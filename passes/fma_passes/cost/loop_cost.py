@@ -26,7 +26,7 @@ from fma_passes.analysis.signs import negated_operand
 from fma_passes.cost.targets import Target
 
 Inputs: TypeAlias = list[tuple[int, float]]
-"""What a value waits for: other values, by number, each with the latency from it."""
+"""The values that one value depends on, by number, each with the latency from it."""
 
 # Rough figures will do for the rest: they only tell a long path from a short one.
 _LATENCIES = {
@@ -52,7 +52,7 @@ def latencies_of(target: Target) -> dict[Kind, int]:
 
 
 class LoopCost:
-    """Products go by their position in `offers`."""
+    """The cost model of one loop. It knows each product by its position in `offers`."""
 
     def __init__(
         self, loop: Loop, offers: Mapping[Product, Sequence[Site]], target: Target
@@ -150,7 +150,10 @@ class LoopCost:
                     inputs[index] = source, latency - _TIE_BREAK
 
     def _origins(self, kinds: list[Kind | None]) -> list[int]:
-        """The value that each is a copy of, in this iteration or before. Of several, the last."""
+        """Return the value that each value is a copy of, in this iteration or an earlier one.
+
+        Of several sources, the last counts.
+        """
         origins: list[int] = []
         for value, inputs in enumerate(self._unfused):
             is_copy = kinds[value] not in _CHAINABLE and not any(latency for _, latency in inputs)
@@ -225,7 +228,7 @@ class LoopCost:
         return ready
 
     def latency_savings(self) -> list[float]:
-        """For each product, the cycles that fusing it takes off carried paths. May be negative."""
+        """Return the cycles that fusing each product takes off carried paths, which may be < 0."""
         ready = self._ready(self._unfused, [0.0] * len(self._carries))
         return [
             sum(

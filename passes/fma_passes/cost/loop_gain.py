@@ -20,7 +20,7 @@ from fma_passes.analysis.products import Product, Site, factors_of
 from fma_passes.cost.loop_cost import LoopCost, latencies_of
 from fma_passes.cost.targets import Target
 
-# Rough figures that fit any core of the last ten years. They are cycles for one op.
+# These are the cycles that one op takes, roughly, on any core of the last ten years.
 _LOAD, _STORE, _DIVIDE, _ROOT = 1 / 3, 1 / 2, 3, 4
 _CALL, _BRANCH = 20, 1
 _CHASED_LOAD = 40
@@ -32,7 +32,7 @@ _CALLED = (Kind.CALL, Kind.POW, Kind.LOG, Kind.LIBRARY)
 _FREE = (Kind.CONSTANT, Kind.OFFSET, Kind.ALIAS, Kind.GLOBAL, Kind.DEBUG, Kind.FREEZE, Kind.MOVE)
 
 _Instruction: TypeAlias = tuple[list[int], int]
-"""The earlier ones that it waits for, and its latency."""
+"""An instruction, as the earlier instructions that it waits for, and its latency."""
 
 
 def loop_gain(loop: Loop, fusions: Mapping[Product, Sequence[Site]], target: Target) -> float:
@@ -90,9 +90,10 @@ def _instructions(
 
 
 def _dispatch_bound(instructions: list[_Instruction], width: int) -> float:
-    """Instructions enter the scheduler in order, and wait there for their operands.
+    """Return the cycles per iteration that the scheduler's width and size allow.
 
-    So long chains fill it, and hold up later iterations that do not depend on them.
+    Instructions enter the scheduler in order, and wait there for their operands. So long chains
+    fill it, and hold up later iterations that do not depend on them.
     """
     now, waiting = 0.0, [0.0] * _SCHEDULER_ENTRIES
     iterations = _SCHEDULER_ENTRIES // len(instructions) + 1
@@ -115,6 +116,6 @@ def _is_issued(op: Operation) -> bool:
 
 
 def _inner_branches(ops: Sequence[Operation]) -> int:
-    """Without the loop's own, which is always predicted."""
+    """Count the loop's branches, apart from its own back edge, which is always predicted."""
     choices = sum(len(op.successors) > 1 or kind_of(op) is Kind.IF for op in ops)
     return max(choices - 1, 0)

@@ -36,11 +36,11 @@ class Target:
     stores_stall_fma: bool = False
     """Whether a store takes a slot from the FMAs, though not from the multiplies."""
     stalling_store_bits: int = 0
-    """If only stores of wide vectors do, their least width."""
+    """The least width of a store that stalls the FMAs, if only stores of wide vectors do."""
     stalled_fma_slots: int = 0
     """How many slots such a store takes, if more than one."""
     splits_wide_ops: bool = False
-    """Whether an op of that width holds its port for two cycles."""
+    """Whether an op as wide as `stalling_store_bits` holds its port for two cycles."""
     free_abs: bool = False
     free_swizzles: bool = False
     architecture: str = ""

@@ -24,7 +24,7 @@ _WORK_PER_LOOP = 40_000
 _MIN_TRIALS = 60
 
 _Rank: TypeAlias = tuple[float, int, int, int]
-"""The lowest is best."""
+"""The sort key of a choice of products. The lowest is the best."""
 
 
 def fastest(
@@ -34,7 +34,10 @@ def fastest(
     sites: list[int],
     copies: Iterable[Iterable[int]] = (),
 ) -> set[int]:
-    """`sites` counts each product's adds. Each group of `copies` is chosen whole or not at all."""
+    """Return the products whose fusion makes the loop fastest.
+
+    `sites` counts each product's adds. Each group of `copies` is chosen whole or not at all.
+    """
     members = _with_copies(rivals, copies)
     first_copy = {product: first for first, group in members.items() for product in group}
     # From here on, the first copy stands for them all.
@@ -55,7 +58,7 @@ def fastest(
         return cost.cycles(chosen), -cost.ops_saved(chosen), -len(chosen), -worth
 
     def is_harmless(product: int) -> bool:
-        """Fusing it takes an add off the ports, and adds nothing to any path."""
+        """Whether fusing the product takes an add off the ports, and lengthens no path."""
         is_alone = not rivals[product] and all(sites[each] == 1 for each in members[product])
         return is_alone and not affects_recurrence(product) and not cost.stalling_stores
 
@@ -77,7 +80,10 @@ def fastest(
 
 
 def _with_copies(rivals: Interference, copies: Iterable[Iterable[int]]) -> dict[int, list[int]]:
-    """The products that go together, by the first. Copies that are rivals cannot, so stay apart."""
+    """Group the products that are copies of each other, under the first of each group.
+
+    Copies that are also rivals cannot be fused together, so they stay apart.
+    """
     links: dict[int, list[int]] = {product: [] for product in rivals}
     for group in copies:
         for one, other in pairwise(group):
@@ -116,7 +122,7 @@ def _improved(
     rank: Callable[[set[int]], _Rank],
     trials: int,
 ) -> set[int]:
-    """The local search: switch each block on or off, and keep what helps."""
+    """Search locally: switch each block of products on or off, and keep each switch that helps."""
     best_rank, has_improved = rank(best), True
     while has_improved:
         has_improved = False
@@ -133,7 +139,10 @@ def _improved(
 
 
 def _independent_sets(products: list[int], rivals: Interference, base: set[int]) -> list[set[int]]:
-    """Those with later products come first: a processor gets to the earlier multiply sooner."""
+    """List every choice of `products` without rivals, each joined with `base`.
+
+    Choices with later products come first, because a processor gets to the earlier multiply sooner.
+    """
     found = [base]
     for product in products:
         found = [each | {product} for each in found if each.isdisjoint(rivals[product])] + found
@@ -145,7 +154,10 @@ def _subgraph(graph: Interference, vertices: set[int]) -> Interference:
 
 
 def _ever_smaller_blocks(kinds: list[list[int]]) -> Iterator[list[int]]:
-    """Products of one kind tend to pay off together, so whole kinds go first, then halves."""
+    """Yield each kind of product whole, and then in halves.
+
+    Products of one kind tend to pay off together.
+    """
     blocks = list(kinds)
     for block in blocks:
         yield block
@@ -154,7 +166,7 @@ def _ever_smaller_blocks(kinds: list[list[int]]) -> Iterator[list[int]]:
 
 
 def _with(chosen: set[int], block: list[int], rivals: Interference) -> set[int]:
-    """`chosen` and the block, less the rivals that the block displaces."""
+    """Return `chosen` with the block added, and without the rivals that the block displaces."""
     result = set(chosen)
     for product in block:
         if product not in chosen:

@@ -45,9 +45,9 @@ class Guard(NamedTuple):
     name: str
     explanation: str
     on_result: Callable[[Evidence, Operation], Finding] | None = None
-    """This test holds against any change to how an op's result is rounded."""
+    """The test that objects to any change in how an op's result is rounded."""
     on_products: Callable[[Evidence, Operation], Finding] | None = None
-    """This test looks at the products that an add takes."""
+    """The test that looks at the products which an add takes."""
     level: str = "known"
     spares_exact_products: bool = False
     """Whether `on_result` lets a product by a power of two through, since no bit changes."""
@@ -121,7 +121,7 @@ GUARDS = (
         level="products",
     ),
 )
-# These two depend on what a pass has planned, so the planners raise them.
+# These two objections depend on what a pass has planned, so the planners raise them.
 EQUAL_EXPRESSIONS = Objection("equal-expressions: an equal one would be rounded differently")
 ROUNDING_ERROR = Objection("rounding-error: this FMA computes a product's rounding error")
 
@@ -149,9 +149,10 @@ class Guards:
     def on_adds(
         self, products: list[Product], open_adds: list[Operation]
     ) -> tuple[dict[Operation, Objection], dict[Operation, Operation]]:
-        """The objection at each add of these products, and at each of `open_adds` that hides one.
+        """Return the objection at each guarded add.
 
-        Also returns the guarded adds of the second kind, each with its product.
+        The adds are those that take one of `products`, and those of `open_adds` that take a hidden
+        product. The second result gives the multiply behind each guarded add of the latter kind.
         """
         if not self._guards or not (products or open_adds):
             return {}, {}

@@ -19,6 +19,6 @@ class Budget:
         self._left = max(self._left, _STEPS_PER_SEARCH + _RESERVE_PER_SITE * size)
 
     def spend(self, steps: int = 1) -> bool:
-        """Whether the search may go on."""
+        """Charge some steps, and return whether the search may go on."""
         self._left -= steps
         return self._left >= 0

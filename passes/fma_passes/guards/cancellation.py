@@ -36,11 +36,11 @@ class _PartialSum(NamedTuple):
     terms: Copies
     maker: Operation
     loop_to_leave: Loop | None
-    """Inside it, the value is an earlier iteration's, whose copies are other numbers."""
+    """The loop within which the value is from an earlier iteration, and so holds other copies."""
 
 
 def _summands(op: Operation) -> list[tuple[SSAValue | None, bool]]:
-    """What `op` passes on unscaled from each side, and whether it negates that."""
+    """List the operands that `op` passes on unscaled, each with whether `op` negates it."""
     kind = kind_of(op)
     if kind in ADDS:
         left, right = op.operands
@@ -76,7 +76,7 @@ class _Propagation:
     ) -> None:
         self._survey, self._flow, self._budget = survey, flow, budget
         self._entering: dict[Operation, dict[int, Copies]] = defaultdict(dict)
-        """For each add that takes in a copy, that copy under its side."""
+        """For each add that takes in a copy of the product, that copy by operand position."""
         for number, (site, negated) in enumerate(sites):
             self._entering[site.add][site.side] = frozenset({(number, negated)})
         # An add that holds one copy and feeds no other sum need not start the search.
@@ -159,7 +159,7 @@ def _cancel(left: Copies, right: Copies) -> bool:
 
 
 def _two_of_each_sign(terms: Copies) -> Copies:
-    """Two sites of each sign are enough to find one that differs from any given site."""
+    """Keep two copies of each sign, which is enough to find one apart from any given site."""
     if len(terms) <= 2:
         return terms
     return frozenset(

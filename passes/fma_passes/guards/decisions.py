@@ -33,10 +33,10 @@ from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import FlowNode, ValueFlow
 
 Cause: TypeAlias = FlowNode | Operation
-"""An op stands for all that it reads."""
+"""Something that a decision can depend on. An op stands for all that it reads."""
 
 _UNKNOWN = (Kind.OPAQUE, Kind.CALL, Kind.NAMED)
-# Value flow knows all that these do.
+# Value flow knows all that ops of these kinds do.
 _FOLLOWED = (Kind.IF, Kind.FOR, Kind.WHILE)
 
 
@@ -68,7 +68,7 @@ def _decisions(op: Operation) -> Iterator[Cause]:
 
 
 def _out_of_sight(survey: Survey, flow: ValueFlow) -> Iterator[Cause]:
-    """What goes where it cannot be followed. Whatever gets it there may decide on it."""
+    """Yield what escapes the analysis. The code that receives it may decide on it."""
     addresses: list[SSAValue] = []
     for op in survey.of_kind(Kind.OPAQUE, Kind.CALL):
         if op.regions or is_passive(op) or computation_of(op).kind not in _UNKNOWN:
@@ -91,7 +91,10 @@ def _out_of_sight(survey: Survey, flow: ValueFlow) -> Iterator[Cause]:
 
 
 def _causes_in_memory(survey: Survey, flow: ValueFlow) -> dict[Cause, list[Cause]]:
-    """A load depends on every store to its buffer: addresses that look equal may not be."""
+    """Map each load, buffer and unknown op to what it depends on through memory.
+
+    A load depends on every store to its buffer, because addresses that look equal may not be.
+    """
     causes: dict[Cause, list[Cause]] = defaultdict(list)
     for op in survey.of_kind(Kind.LOAD, Kind.STORE):
         if (access := access_of(op)) and not is_number(access.base):
@@ -129,7 +132,10 @@ def _hides_its_accesses(op: Operation, flow: ValueFlow) -> bool:
 
 
 def _is_followed_call(op: Operation, flow: ValueFlow) -> bool:
-    """The extra arguments of a variadic function have no parameter to follow."""
+    """Whether value flow follows every argument of the call into the callee.
+
+    The extra arguments of a variadic function have no parameter to follow.
+    """
     callee = flow.callee_of(op)
     return callee is not None and len(op.operands) <= len(callee.regions[0].blocks[0].args)
 
@@ -151,5 +157,5 @@ def _inputs(op: Operation) -> Iterator[Cause]:
     for block in (block for region in op.regions for block in region.blocks):
         if end := block.last_op:
             yield end
-            # Such as the inserts that end an `scf.forall`.
+            # A terminator may hold ops, such as the inserts that end an `scf.forall`.
             yield from children(end)

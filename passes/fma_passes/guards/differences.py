@@ -36,7 +36,7 @@ class Differences:
         return first != second
 
     def _has_minus(self, value: SSAValue) -> bool:
-        """Whether it is written with a minus: in a negation, a constant or a factor."""
+        """Whether `value` is written with a minus, in a negation, a constant or a factor."""
         known = self._minus
         stack: list[tuple[SSAValue, list[SSAValue] | None]] = [(value, None)]
         while stack:

@@ -28,7 +28,7 @@ from fma_passes.guards.spellings import divided, multiplied, scaled_operands, su
 from fma_passes.guards.upstream import Reach, Reached, Upstream
 
 _ORDERED_OR_NOT = (7, 14)
-"""The predicates `ord` and `uno`."""
+"""The predicates `ord` and `uno`, which test only for NaN."""
 _CHOICES = (Kind.ABS, Kind.MAX, Kind.MIN, Kind.REDUCE)
 _MAX_CLAMPS = 8
 
@@ -123,7 +123,10 @@ class Edges:
         return KnownSigns(self._flow, (value for value, _ in (*self._partial, *self._tested)))
 
     def _jumps(self, comparison: Operation) -> bool:
-        """False for a test for NaN or infinity, and for the test in a maximum or a minimum."""
+        """Whether the comparison can make a result jump.
+
+        A test for NaN or infinity cannot, and nor can the test in a maximum or a minimum.
+        """
         operands = comparison.operands
         numbers = [number for number in map(uniform_value, operands) if number is not None]
         if len(set(operands)) < len(operands) or not all(map(math.isfinite, numbers)):

@@ -29,7 +29,7 @@ class EqualSums(NamedTuple):
     """Adds whose terms are equal in exact arithmetic."""
 
     adds: list[Operation]
-    """In program order."""
+    """The adds, in program order."""
     exact: Fingerprints
 
     def choices(self, fused: Mapping[Operation, Site]) -> list[int | None]:
@@ -43,7 +43,10 @@ class EqualSums(NamedTuple):
 def find_equal_sums(
     survey: Survey, flow: ValueFlow, exact: Fingerprints, *, may_share_a_multiply: bool
 ) -> Iterator[EqualSums]:
-    """An add that the user opted out does not count: it was meant to be rounded differently."""
+    """Yield each group of adds in one function whose terms are equal.
+
+    An add that the user opted out does not count, because it was meant to be rounded differently.
+    """
     products = Counter(
         (survey.function_of(mul), magnitude(exact.of_product(factors_of(mul))))
         for mul in survey.of_kind(Kind.MUL, Kind.FMULADD)
@@ -123,13 +126,13 @@ def _terms(add: Operation, exact: Fingerprints) -> tuple[int, int]:
 
 
 def _unordered(left: int, right: int) -> tuple[int, int]:
-    """The same in either order, and for the negation."""
+    """Return a key for two terms that is the same if they are swapped, or both negated."""
     minus_left, minus_right = -left % PRIME, -right % PRIME
     return min((left, right), (right, left), (minus_left, minus_right), (minus_right, minus_left))
 
 
 def _free_products(add: Operation, behind: HiddenProducts, exact: Fingerprints) -> Iterator[int]:
-    """The products at `add` that no opt-out protects.
+    """Yield the fingerprints of the products at `add` that no opt-out protects.
 
     One in another precision is left out here, because fingerprints do not tell casts apart.
     """

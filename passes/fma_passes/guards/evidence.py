@@ -41,7 +41,10 @@ class Evidence:
     def note_products(
         self, products: list[Product], open_adds: list[Operation]
     ) -> dict[Operation, Operation]:
-        """Fill `terms`. Returns the multiply behind each add whose products are all hidden."""
+        """Record each add's products in `terms`.
+
+        Returns the multiply behind each add whose products are all hidden.
+        """
         terms = self.terms
         for product in products:
             factors = factors_of(product.mul)
@@ -95,7 +98,10 @@ class Evidence:
         return self._edges.may_change_sign.get(op.results[0])
 
     def is_a_tested_difference(self, add: Operation) -> Finding:
-        """The last step of a recurrence is rounded as often as a long sum is, and is left out."""
+        """Find the test that reads the sign of this difference of two products, however much later.
+
+        The last step of a recurrence is left out, since it is rounded as often as a long sum is.
+        """
         test = self.is_a_difference(add) and self._edges.tested_anywhere.get(add.results[0])
         loop = self._survey.loop_around(add) if test else None
         return None if loop and add.results[0] in loop.recurring else test

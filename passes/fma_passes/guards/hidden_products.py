@@ -20,14 +20,14 @@ from fma_passes.guards.spellings import SignedProduct, minus_operand, multiplied
 
 
 def next_holders(node: FlowNode, flow: ValueFlow) -> list[FlowNode]:
-    """One step forward: the values that may hold the numbers of `node`, whatever their sign."""
+    """List the values, one step on, that may hold the numbers of `node` with either sign."""
     users = (use.operation for use in node.uses) if isinstance(node, SSAValue) else ()
     exact = (op.results[0] for op in users if node in (exact_source(op), minus_operand(op)))
     return [*flow.targets(node), *exact]
 
 
 class HiddenProducts:
-    """For some values, a product that each may hold. One search serves them all."""
+    """Finds a product that each of some values may hold, in one search for them all."""
 
     def __init__(self, flow: ValueFlow, values: Iterable[SSAValue]) -> None:
         self._flow = flow
@@ -46,11 +46,11 @@ class HiddenProducts:
         self._mixed = reachable(self._other_origins, lambda n: [t for t, _ in self._targets[n]])
 
     def possible(self, value: SSAValue) -> SignedProduct | None:
-        """One that it holds on some path."""
+        """Return a product that `value` holds on some path."""
         return self._products.get(value)
 
     def certain(self, value: SSAValue) -> SignedProduct | None:
-        """Likewise, if it holds a product or a constant on every path that the module shows."""
+        """Return a product that `value` holds, if every path gives it a product or a constant."""
         return None if value in self._mixed else self._products.get(value)
 
     def _sources(self, node: FlowNode) -> list[FlowNode]:

@@ -52,7 +52,10 @@ class _Formula(NamedTuple):
     terms: Sequence[Summand | _Source]
     is_sum: bool = False
     is_exact: bool = True
-    """False for a function, a lane or a place in memory, whose terms only hint at the sign."""
+    """Whether the terms make up the value.
+
+    Those of a function, a lane or memory only hint at it.
+    """
     is_open: bool = False
     """Whether the value can also come from outside the module."""
 
@@ -61,11 +64,11 @@ class _Facts(NamedTuple):
     """What one pass in program order can tell of a value."""
 
     sign: Sign | None
-    """It is None for 0 and NaN, which agree with every sign."""
+    """The value's sign, or None for 0 and NaN, which agree with every sign."""
     product: Sign | None = None
     """The sign of the product that the value is, or that it holds as a term."""
     clashes: bool = False
-    """Whether it is a sum of products whose signs are not known to agree."""
+    """Whether the value is a sum of products whose signs are not known to agree."""
 
 
 class KnownSigns:
@@ -102,7 +105,11 @@ class KnownSigns:
         return [factor for term in self._formulas[node].terms for factor in term.factors]
 
     def _inputs_and_operands(self, node: FlowNode) -> list[FlowNode]:
-        """An absolute value hides the sign of its operand, but that operand can still cancel."""
+        """List the nodes to analyse before `node`.
+
+        These include the operand of an absolute value, whose sign is hidden but which can still
+        cancel.
+        """
         inputs = self._inputs(node)
         if not inputs and type(node) is OpResult and is_computed(node.op):
             return [each for each in node.op.operands if is_float(each)]
@@ -223,7 +230,10 @@ def _is_parameter(node: FlowNode) -> bool:
 
 
 def _is_even_power(op: Operation) -> bool:
-    """Whether `op` is a power that is never negative. One with a fraction is NaN instead."""
+    """Whether `op` is a power that is never negative.
+
+    With a fraction for its exponent, a power of a negative number is NaN instead.
+    """
     if computation_of(op).function not in ("powf", "fpowi"):
         return False
     exponent = op.operands[1]

@@ -44,7 +44,7 @@ def converts_an_integer(op: Operation) -> bool:
 
 
 def _through_copies(value: SSAValue, flow: ValueFlow) -> Iterator[Operation]:
-    """The ops behind it, past negations and the inserts and shuffles that make a splat."""
+    """Yield the ops behind `value`, through negations and the copies that make a splat."""
     pending = [value]
     for each in pending:
         if type(each) is OpResult:

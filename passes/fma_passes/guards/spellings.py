@@ -20,7 +20,7 @@ from fma_passes.analysis.signs import negated_operand
 from fma_passes.analysis.sums import MULTIPLY_ADDS
 
 NEVER_A_PRODUCT = (Kind.CONSTANT, Kind.ADD, Kind.MAX, Kind.MIN, Kind.SQRT)
-"""No product hides behind these common kinds, and to test for them is faster than to search."""
+"""Common kinds behind which no product hides. Testing for them is faster than a search."""
 
 ProductAtAdd: TypeAlias = tuple[tuple[SSAValue, ...], Site]
 """A product's factors, and the site where an add takes it."""
@@ -49,7 +49,7 @@ class Summand(NamedTuple):
 
 
 def minus_operand(op: Operation) -> SSAValue | None:
-    """The `x` of a negation, or of `0 - x`, as Triton writes one."""
+    """Return the `x` of a negation, or of `0 - x`, which is how Triton writes one."""
     if kind_of(op) is Kind.SUB and uniform_value(op.operands[0]) == 0:
         return op.operands[1]
     return negated_operand(op)
@@ -81,7 +81,7 @@ def divided(op: Operation) -> tuple[SSAValue, ...]:
 
 
 def multiplied_in_the_end(op: Operation) -> tuple[SSAValue, ...]:
-    """Also the two sides of a quotient, where the compiler may multiply by a reciprocal."""
+    """Return the factors of a product, or the operands of a divide that may become a product."""
     return multiplied(op) or (divided(op) if meaning_of(op).table.divides_by_multiplying else ())
 
 

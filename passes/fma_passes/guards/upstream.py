@@ -21,15 +21,15 @@ class Reach(Enum):
     """How far back a walk goes among loops."""
 
     ITERATION = auto()
-    """It enters neither a loop that has ended nor an earlier iteration."""
+    """The walk enters neither a loop that has ended nor an earlier iteration."""
     VALUES = auto()
-    """It enters those too, but leaves out what another loop has stored in memory."""
+    """The walk enters all loops and iterations, but skips what another loop stored in memory."""
     EVERYWHERE = auto()
-    """It follows all that value flow knows."""
+    """The walk follows all that value flow knows."""
 
 
 class Upstream:
-    """Follows copies, regions, memory and calls. The caller says which arithmetic to follow."""
+    """Walks back through copies, regions, memory, calls, and the arithmetic its caller names."""
 
     def __init__(self, survey: Survey, flow: ValueFlow) -> None:
         self._survey, self._flow = survey, flow
@@ -40,7 +40,11 @@ class Upstream:
         operands_of: Callable[[SSAValue], Iterable[SSAValue] | None],
         reach: Reach,
     ) -> Reached:
-        """Each start is a value and the op that reads it. `operands_of` ends a path with None."""
+        """Return the values that the starts depend on.
+
+        Each start is a value and the op that reads it. `operands_of` gives the operands to follow,
+        or None to end a path.
+        """
         survey, memory = self._survey, _Memory(self._survey, self._flow)
         is_local = reach is Reach.ITERATION
         pending = deque((v, op) for v, op in starts if not is_local or self._sees(op, v))
@@ -71,7 +75,7 @@ class Upstream:
         self, sources: list[FlowNode], value: SSAValue, reader: Operation
     ) -> Iterator[FlowNode]:
         if defined_by(value, Kind.FOR):
-            return  # Its start goes through the loop too, as it would if written with branches.
+            return  # The initial value goes through the loop too, as it would with branches.
         if isinstance(value, BlockArgument) and (callers := self._callers.get(value.block)):
             at = value.index
             given = ((call, call.operands[at]) for call in callers if at < len(call.operands))
@@ -87,7 +91,7 @@ class Upstream:
                 yield source
 
     def _sees(self, reader: Operation, value: SSAValue) -> bool:
-        """False if `value` is computed in a loop that has ended before `reader`."""
+        """Whether `value` is computed outside every loop that has ended before `reader`."""
         loop = _repeating(self._survey.loop_of(value))
         return loop is None or not self._survey.is_outside(reader.parent, loop)
 
@@ -120,7 +124,7 @@ class _Memory:
         self._left: dict[FlowNode, dict[Loop | None, list[SSAValue]]] = {}
 
     def take(self, node: FlowNode, loop: Loop | None) -> list[SSAValue]:
-        """The values that are computed in `loop`, or in the code around it."""
+        """Hand out the node's values that are computed in `loop`, or in the code around it."""
         left = self._by_loop(node)
         found = left.pop(None, [])
         while loop is not None:

@@ -23,7 +23,7 @@ from fma_passes.analysis.products import Offers, Product, Site, factors_of
 from fma_passes.analysis.survey import Survey
 from fma_passes.remarks import OPT_OUTS, Reason, Remark
 
-# The user, or the CPU, has set such a copy apart.
+# A copy that is refused for one of these reasons was set apart by the user or the CPU.
 _MEANT_TO_DIFFER = (*OPT_OUTS, Reason.FLAGS, Reason.TYPE, Reason.NO_NATIVE_FMA)
 
 
@@ -32,7 +32,10 @@ class Copies(NamedTuple):
 
     sites: list[tuple[Product, Site]]
     is_certain: bool = True
-    """False if they may be different parts of one statement, or may be regrouped anyway."""
+    """Whether the sites are surely copies, which must round alike.
+
+    They are not if they may be different parts of one statement, or may be regrouped anyway.
+    """
 
 
 def find_copies(survey: Survey, products: Iterable[Product]) -> Iterator[Copies]:
@@ -62,7 +65,10 @@ def find_copies(survey: Survey, products: Iterable[Product]) -> Iterator[Copies]
 def _possible_copies(
     survey: Survey, at_add: Mapping[Operation, list[tuple[Product, Site]]]
 ) -> Iterator[Copies]:
-    """LLVM drops the place of an op that it hoists, so that may be a copy of any like site."""
+    """Yield groups of like sites in one function, of which only some have a source location.
+
+    LLVM drops the location of an op that it hoists, so such an op may be a copy of any like site.
+    """
     alike: dict[Hashable, list[tuple[Product, Site]]] = defaultdict(list)
     for add, sites in at_add.items():
         for rank, (product, site) in enumerate(() if UNSEEN_COPY in add.attributes else sites):
@@ -80,13 +86,13 @@ class Alignment:
     def __init__(
         self, heat: Heat, offers: Offers, refusals: Iterable[Remark], *, may_share: bool
     ) -> None:
-        """With `may_share`, a site's fate must not hang on another's uses."""
+        """With `may_share`, as under `uses=any`, only a guarded copy holds the others back."""
         self._heat, self._offers, self._may_share = heat, offers, may_share
         self._offered = {site for sites in offers.values() for site in sites}
         self._reasons = {(each.op, each.partner): each.reason for each in refusals}
 
     def changes(self, groups: Iterable[Copies], chosen: Offers) -> dict[Product, Operation | None]:
-        """For each product that is to be dropped, the copy to blame. None for one to be added."""
+        """Map each product to be dropped to the copy to blame, and each to be added to None."""
         changes: dict[Product, Operation | None] = {}
         classes = list(self._classes(groups))
         tied = {product for members, _ in classes for product in members}

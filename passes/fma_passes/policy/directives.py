@@ -25,7 +25,7 @@ _NO_ENTRY_POINT = (
 
 
 def plan_directives(survey: Survey, plan: Plan[Any], kept_apart: Iterable[Operation]) -> None:
-    """Add the directives that those ops need, and a warning for each function that can get none."""
+    """Plan the directives that `kept_apart` needs, and warn of each function that can get none."""
     first_ops: dict[FloatOps, dict[Operation, Operation]] = defaultdict(dict)
     for op in kept_apart:
         if (floats := meaning_of(op).floats).needs_a_directive(op):

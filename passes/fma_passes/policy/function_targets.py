@@ -10,11 +10,11 @@ from fma_passes.remarks import Reason, Remark
 
 
 class FunctionTargets:
-    """Each function's target, looked up once."""
+    """Looks up the target of each function, once."""
 
     def __init__(self) -> None:
         self.remarks: list[Remark] = []
-        """One for each function that was asked about and names an unknown CPU."""
+        """A remark for each function that was asked about and names an unknown CPU."""
         self._targets: dict[Operation, Target | None] = {}
 
     def target_of(self, function: Operation) -> Target | None:

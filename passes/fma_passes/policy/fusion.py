@@ -80,7 +80,7 @@ class FusionPlanner:
     """Gives each function's target. It is asked only about functions that have a site."""
     when: str = "always"
     obeys_flags: bool = True
-    """Whether the back end does. If not, the guards look at every add."""
+    """Whether the back end obeys flags. If it does not, the guards look at every add."""
     guarded: dict[Operation, Objection] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -143,7 +143,7 @@ class FusionPlanner:
         survey, guards = self.permissions.survey, self.guards
         kept = opted_out(survey)
         found = [a for a in open_adds if a in self.guarded or a in kept or guards.decides(a)]
-        # x86's turns (x + 1)*y into an FMA, on the strength of the multiply's flags.
+        # The x86 back end turns (x + 1)*y into an FMA if the multiply's flags allow it.
         muls = filter(_scales_a_sum, survey.of_kind(Kind.MUL) if open_adds else ())
         others = (*muls, *filter(flags_of, survey.of_kind(Kind.REDUCE)))
         return found + [op for op in others if op in kept or guards.on_result(op)]
@@ -177,7 +177,7 @@ class FusionPlanner:
     def _choose_alike(
         self, products: list[Product], negations: list[Product], groups: list[EqualSums]
     ) -> Offers:
-        """Choose until equal sums are rounded alike, forbidding more in each round."""
+        """Choose products, and forbid more in each round, until equal sums are rounded alike."""
         for round_ in count():
             chosen = self._selector.select(products, negations)
             fused = _fused_sites(chosen) if groups else {}
@@ -205,7 +205,11 @@ class FusionPlanner:
 def _still_true(
     refusals: list[Refusal], chosen: Offers, dropped: dict[Operation, Refusal]
 ) -> Iterator[Refusal]:
-    """A product may have been taken after all, or have lost to a rival that was then dropped."""
+    """Yield the refusals that still hold, now that the choice is final.
+
+    A refused product may have been taken after all, or may have lost to a rival that was then
+    dropped.
+    """
     fused = {site.add: product.mul for product, sites in chosen.items() for site in sites}
     for refusal in refusals:
         winner = dropped.get(refusal.cause) if refusal.cause else None
@@ -216,6 +220,6 @@ def _still_true(
 
 
 def _fused_sites(chosen: Offers) -> dict[Operation, Site]:
-    """By add. Fusing `x * -1` changes no rounding, so it does not count."""
+    """Map each add to its fused site. Fusing `x * -1` changes no rounding, so it does not count."""
     products = (sites for product, sites in chosen.items() if not negated_operand(product.mul))
     return {site.add: site for sites in products for site in sites}

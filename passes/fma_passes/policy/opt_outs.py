@@ -55,7 +55,7 @@ class Lowering(NamedTuple):
     """What `lower-fma` does to one op."""
 
     flags: Flags
-    """Those to take off."""
+    """The flags to take off the op."""
     is_precise: bool
     is_fence: bool
     drops_record: bool
@@ -134,7 +134,7 @@ class _Sides:
                 yield from (use.operation for use in value.uses)
 
     def out_of_sight(self, fences: Iterable[Operation]) -> list[Operation]:
-        """Those that may have a neighbour on each side whose flags we cannot reach."""
+        """List the fences that may have a neighbour on each side whose flags are out of reach."""
         from_unseen = reachable(filter(_comes_from_unseen, self._behind), self._targets)
         to_unseen = reachable(filter(_goes_to_unseen, self._ahead), self._sources)
         return [op for op in fences if op.results[0] in from_unseen and op.results[0] in to_unseen]

@@ -55,7 +55,7 @@ def out_of_reach(survey: Survey) -> Iterator[Remark]:
 def _in_unknown_dialect(
     mul: Operation, survey: Survey, flagged: Callable[[], set[Operation]]
 ) -> Iterator[Remark]:
-    """The pairs of which the multiply, the add or both are ops that the passes do not rewrite."""
+    """Yield a remark for each add of `mul` where either op is one that no pass rewrites."""
     users = [use.operation for result in mul.results for use in result.uses]
     negations = [user for user in users if Kind.NEG in (kind_of(user), guessed_kind(user))]
     users += (use.operation for op in negations for result in op.results for use in result.uses)
@@ -113,7 +113,10 @@ def _remark(add: Operation, mul: Operation, barrier: Operation) -> Remark:
 
 
 def _how_to_merge(producer: Operation, add: Operation) -> str:
-    """MLIR merges only generic ops on tensors, and xDSL only stencils that give values."""
+    """Advise how to merge the producer with the op that holds the add.
+
+    MLIR merges only generic ops on tensors, and xDSL only stencils that give values.
+    """
     consumer = add if kind_of(add) is Kind.NAMED else add.parent_op() or add
     meanings = [meaning_of(op) for op in (producer, consumer)]
     if {each.function for each in meanings} == {"apply_stencil"}:

@@ -27,15 +27,18 @@ from fma_passes.cost.thresholds import MANY_SITES
 WHEN = ("always", "faster")
 _GAIN_WORTH_HAVING = 0.05
 _HUGE_LOOP, _GAIN_IN_A_HUGE_LOOP = 64, 0.01
-"""With so many products it spills registers. Fusing spares some, which the model does not see."""
+"""A loop with this many products spills registers, so a smaller gain is enough there.
+
+Fusing saves some of the spills, which the cost model does not see.
+"""
 _TYPICAL_CPU = "x86-64-v4"
-"""It stands in for a CPU without timing. Its adds, multiplies and FMAs all take four cycles."""
+"""The CPU that stands in for one without timing. Its add, multiply and FMA take four cycles."""
 
 
 def unprofitable(
     survey: Survey, heat: Heat, chosen: Offers, target_of: Callable[[Operation], Target | None]
 ) -> Iterator[tuple[Product, str]]:
-    """Each product that does not pay, and why."""
+    """Yield each chosen product that does not pay, with the reason."""
     groups: dict[tuple[Operation, Loop | None], Offers] = defaultdict(dict)
     for product, sites in chosen.items():
         function = survey.function_of(product.mul)

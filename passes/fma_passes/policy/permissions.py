@@ -20,7 +20,7 @@ from fma_passes.remarks import Reason, Refusal
 
 
 def ops_with_flags(survey: Survey) -> dict[Operation, list[Operation]]:
-    """For each function that has any, the ops that round and have flags."""
+    """Map each function to its ops that round and have flags, if it has any."""
     found = defaultdict(list)
     for kind in ROUNDING:
         for op in filter(flags_of, survey.of_kind(kind)):
@@ -53,14 +53,14 @@ def is_open_to_auto(survey: Survey) -> bool:
 
 
 class Permissions:
-    """Answers that for one pass's `assume` and `types`, on one module."""
+    """Says whether a rewrite is permitted, under one pass's `assume` and `types`, on one module."""
 
     def __init__(self, survey: Survey, assumed: Flags | None, types: frozenset[str]) -> None:
         """`assumed` is None for `auto`."""
         self.survey = survey
         self._assumed = assumed
         self._types = types
-        # Read now: rewriting changes which flags a function has.
+        # The flags are read now, because rewriting changes them.
         self._explicit = _explicit_functions(survey) if assumed is None else set()
         self._directives: dict[Operation, str] = {}
         for module, op in {op.parent_op(): op for op in survey.of_kind(Kind.DIRECTIVE)}.items():

@@ -31,11 +31,14 @@ class Plan(Generic[Step]):
     notes: list[Remark] = field(default_factory=list)
     """Warnings, and other remarks that decide no site."""
     rewrites: list[Remark] = field(default_factory=list)
-    """The patterns report here what they have done."""
+    """The remarks in which the patterns report what they have done."""
     ties: list[Sequence[Operation]] = field(default_factory=list)
     """Groups of steps that must be taken together, or not at all."""
     replaced: set[Operation] = field(default_factory=set)
-    """Ops that a step replaces. One may be refused with one partner and fused with another."""
+    """The ops that a step replaces.
+
+    An op may be refused with one partner and fused with another.
+    """
     never_fused: list[Operation] = field(default_factory=list)
     """Ops that nothing may fuse later, even if they have no partner yet."""
     directives: dict[Operation, list[Operation]] = field(default_factory=dict)
@@ -63,7 +66,7 @@ class Plan(Generic[Step]):
             self.ties.append(list(steps))
 
     def take(self, op: Operation) -> Step | None:
-        """The step at `op`, if it has one. Each is given once, though a walker may come back."""
+        """Remove and return the step at `op`, so that a walker that comes back finds none."""
         return self.steps.pop(op, None)
 
     def count_done(self) -> int:

@@ -1,4 +1,4 @@
-"""The sums that a vectoriser may still regroup. It knows one by its add, and not as an FMA.
+"""The sums that a vectoriser may still regroup. It recognises a sum by its add, not by an FMA.
 
     for ... iter_args(%sum) {
       %next = addf %sum, %p fastmath<reassoc,contract>
@@ -17,7 +17,7 @@ from fma_passes.analysis.survey import Survey
 
 
 class Reductions:
-    """The set of those sums' adds."""
+    """The set of adds in sum reductions that a vectoriser may still regroup."""
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey

@@ -124,7 +124,10 @@ class RegroupingPlanner:
                 break
 
     def _share_a_loop(self, first: Operation, second: Operation) -> bool:
-        """Also true outside all loops. Merging other pairs would move an op across a loop."""
+        """Whether both ops are in the same loop, or in none, so that merging them is safe.
+
+        Merging any other pair would move an op across a loop.
+        """
         scopes = self._survey.scopes
         return first.parent is second.parent or scopes.get(first.parent) == scopes[second.parent]
 
@@ -159,7 +162,7 @@ class RegroupingPlanner:
                     yield root, Regrouping(old, order)
 
     def _better_order(self, old: Sum) -> tuple[Term, ...] | None:
-        """A chain with fewer ops, or with as many and a shorter path for the carried values."""
+        """Find an order of terms with fewer ops, or as many and a shorter carried path."""
         if not any(term.is_product for term in old.terms):
             return None
         lateness = self._lateness_at(old.ops[0])
@@ -193,7 +196,7 @@ class RegroupingPlanner:
         return first, *order
 
     def _lateness_at(self, op: Operation) -> dict[SSAValue, int]:
-        """For the values of `op`'s loop that wait for the last iteration, how long they wait."""
+        """Return how long each value of `op`'s loop waits for the iteration before, if it does."""
         loop = self._survey.loop_around(op)
         if loop is None:
             return {}

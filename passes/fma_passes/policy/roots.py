@@ -24,7 +24,10 @@ from fma_passes.policy.plan import Plan
 from fma_passes.remarks import OPT_OUTS, Reason, Refusal
 
 RootPlan: TypeAlias = Plan[tuple[Operation, ...]]
-"""Each step lists all the divides by one root, under the first of them. A power lists itself."""
+"""The plan of `fuse-rsqrt`.
+
+Each step lists all the divides by one root, under the first of them. A power lists itself.
+"""
 
 _QUOTIENT = flag_set("contract", "arcp")
 # powf(x, -0.5) is +inf at -0 and +0 at -inf, where rsqrt is -inf and NaN.

@@ -165,7 +165,7 @@ class ProductSelector:
 
 
 def _rivalries(offers: Offers) -> Interference:
-    """The interference graph: products, by position, that meet at one add."""
+    """Build the interference graph, which joins products that meet at one add, by position."""
     rivals: Interference = {index: set() for index in range(len(offers))}
     first_at: dict[Operation, int] = {}
     for index, sites in enumerate(offers.values()):

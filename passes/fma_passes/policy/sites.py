@@ -56,7 +56,7 @@ class SiteRules:
     fuses_contractions: bool
     fuses_in_headers: bool
     barred: set[tuple[Operation, int]] = field(default_factory=set)
-    """Each add and side that must lose, so that the add takes the same product as an equal one."""
+    """The operands, as add and side, that are refused so that equal adds take the same product."""
 
     def __post_init__(self) -> None:
         self._reductions = Reductions(self.permissions.survey)

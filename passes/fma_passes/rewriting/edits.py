@@ -30,7 +30,7 @@ def fused_location(ops: Sequence[Operation]) -> LocationAttr:
 
 
 def disputed_attributes(ops: Sequence[Operation]) -> set[str]:
-    """The names of the attributes that all of `ops` must have for a new op to get, but do not."""
+    """Name the attributes on which `ops` differ, but must agree for a new op to inherit them."""
     floats = meaning_of(ops[-1]).floats
     names = {name for op in ops for name in op.attributes if floats.needs_agreement(name)}
     last = ops[-1].attributes
@@ -40,7 +40,7 @@ def disputed_attributes(ops: Sequence[Operation]) -> set[str]:
 def discardable_attributes(
     ops: Sequence[Operation], without: Iterable[str] = ()
 ) -> dict[str, Attribute]:
-    """What an op in the place of `ops` inherits. Where two of them may differ, the later wins."""
+    """Return the attributes that a replacement of `ops` inherits. In a clash, the later op wins."""
     left_out = {"op_name__", *without, *(disputed_attributes(ops) if len(ops) > 1 else ())}
     return {
         name: value
@@ -59,7 +59,7 @@ def float_op(
     with_attributes: bool = True,
     without: Iterable[str] = (),
 ) -> Operation:
-    """A new op in the last origin's dialect, with the locations and attributes of all.
+    """Build an op in the last origin's dialect, with the locations and attributes of all origins.
 
     `without` names the attributes to leave out, where the op does the work of further ops.
     """

@@ -86,7 +86,7 @@ class FmaBuilder:
     def _all_lanes_but_the_last(
         self, a: SSAValue, b: SSAValue, total: SSAValue, consumer: Consumer
     ) -> tuple[SSAValue, SSAValue, SSAValue]:
-        """Fuse those lanes into `total`, and return the operands of the last FMA."""
+        """Fuse all lanes but the last into `total`, and return the operands of the last FMA."""
         assert isinstance(a.type, VectorType)
         *lanes, last = (
             [self._operands.lane(factor, position, consumer) for factor in (a, b)]

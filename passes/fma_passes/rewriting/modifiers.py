@@ -23,7 +23,7 @@ _VALUE_CHANGING = flag_set("nnan", "ninf", "nsz")
 
 
 class Consumer(NamedTuple):
-    """The new op that wants an operand. It will stand at `user` and carry `flags`."""
+    """The new op that needs an operand. It will stand at `user` and carry `flags`."""
 
     user: Operation
     flags: Flags
@@ -37,7 +37,7 @@ class Modifiers:
         self.signs = Signs()
         self._survey, self._original = survey, replacements.original
         self._made: dict[tuple[Hashable, SSAValue], Operation] = {}
-        """By the change and the value, as that was before the pass replaced any."""
+        """The ops to reuse, by the change that they make and their original operand."""
         self._order: dict[Operation, int] = {}
         """For an op made or moved here, the position from which it is available."""
         for kind in _SIGN_OPS:

@@ -44,7 +44,7 @@ class FmaOperands:
     def factors(
         self, factors: Sequence[SSAValue], view: View, consumer: Consumer
     ) -> list[SSAValue]:
-        """Two values whose product is `view` of the product of `factors`."""
+        """Return two values whose product is `view` applied to the product of `factors`."""
         modifiers = self._modifiers
         (a, a_negated), (b, b_negated) = map(self._strip, factors)
         pair = [a, b]
@@ -96,7 +96,7 @@ class FmaOperands:
         )
 
     def _negate_in_place(self, value: SSAValue, consumer: Consumer) -> bool:
-        """For a value that nothing else reads."""
+        """Try to negate `value`, which nothing else reads, by changing the op that computes it."""
         if fma := defined_by(value, Kind.FMA):
             return self.absorb_negation(fma, consumer.rewriter)
         # -(k*x)  =>  (-k) * x

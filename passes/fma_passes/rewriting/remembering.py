@@ -31,7 +31,7 @@ def remember_flags(survey: Survey) -> bool:
 
 
 def remembering_flags(survey: Survey, patterns: list[RewritePattern]) -> list[RewritePattern]:
-    """The same patterns, made to mark each function from which they take the last flag."""
+    """Wrap the patterns so that they mark each function from which they take the last flag."""
     flagged = ops_with_flags(survey)
     at_risk = functions_that_flags_decide(survey) & flagged.keys() if flagged else set()
     watched = {function: flagged[function] for function in at_risk}
@@ -40,7 +40,10 @@ def remembering_flags(survey: Survey, patterns: list[RewritePattern]) -> list[Re
 
 @dataclass(frozen=True)
 class _Remembering(RewritePattern):
-    """It marks a function at once, because another pass's pattern may be the next to see it."""
+    """Runs a pattern, and marks the function if that took its last flag.
+
+    The mark is set at once, because another pass's pattern may be the next to see the function.
+    """
 
     pattern: RewritePattern
     survey: Survey

@@ -23,7 +23,7 @@ class Replanning(RewritePattern):
         self._prepare = prepare
         self._plan: Plan[Any] = Plan()
         self._patterns: RewritePattern | None = None
-        """It is None while the plan is stale."""
+        """The patterns that carry out the plan, or None while the plan is stale."""
         self._rewriter: PatternRewriter | None = None
         self._ties: dict[Operation, list[list[Operation]]] = {}
         self._offered: dict[Operation, None] = {}

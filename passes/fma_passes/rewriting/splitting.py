@@ -10,7 +10,7 @@ from fma_passes.rewriting.edits import erase_orphans, float_op, replace_op
 
 
 def split(fma: Operation, flags: Flags, rewriter: PatternRewriter) -> tuple[Operation, Operation]:
-    """Returns the multiply and the add."""
+    """Replace `fma` by a multiply and an add that carry `flags`, and return those two ops."""
     a, b, c = former_operands = list(fma.operands)
     plain_a, plain_b, plain_c = map(under_negation, former_operands)
     subtracts_product = not plain_c and (plain_a is None) != (plain_b is None)

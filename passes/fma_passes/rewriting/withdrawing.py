@@ -15,7 +15,7 @@ from fma_passes.rewriting.splitting import split
 
 
 def forbid(op: Operation, flags: Flags, rewriter: PatternRewriter) -> None:
-    """Leave `op` so that LLVM will not do to it what these flags permit."""
+    """Take these flags off `op`. An `fmuladd` is also split, since it fuses without any flag."""
     if kind_of(op) is Kind.FMULADD:
         split(op, flags_of(op) - flags, rewriter)
     else:
