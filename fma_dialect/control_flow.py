@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Block, Region
 
-from fma_dialect.graphs import components, postorder
+from fma_dialect.graphs import postorder, strongly_connected_components
 
 
 def successors_of(block: Block) -> Sequence[Block]:
@@ -54,6 +54,5 @@ def nested_cycles(region: Region, max_depth: int) -> Iterator[Cycle]:
 def _cycles(
     blocks: Iterable[Block], after: Callable[[Block], Sequence[Block]]
 ) -> list[list[Block]]:
-    return [each for each in components(blocks, after) if each[1:] or each[0] in after(each[0])][
-        ::-1
-    ]
+    components = strongly_connected_components(blocks, after)
+    return [each for each in reversed(components) if each[1:] or each[0] in after(each[0])]

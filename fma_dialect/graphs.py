@@ -44,7 +44,7 @@ def postorder(
     return finished
 
 
-def connected_parts(
+def connected_components(
     nodes: Iterable[_Node], neighbours: Callable[[_Node], Iterable[_Node]]
 ) -> Iterator[list[_Node]]:
     """Yield the connected components of an undirected graph."""
@@ -92,7 +92,7 @@ def _reversed(
     return predecessors
 
 
-def components(
+def strongly_connected_components(
     nodes: Iterable[_Node], successors: Callable[[_Node], Iterable[_Node]]
 ) -> list[list[_Node]]:
     """The strongly connected components, by Kosaraju's algorithm."""

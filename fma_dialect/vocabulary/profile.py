@@ -18,7 +18,7 @@ def count_of(op: Operation, name: str) -> int | None:
     return attribute.value.data if isinstance(attribute, IntegerAttr) else None
 
 
-def branch_odds(branch: Operation) -> list[float]:
+def branch_probabilities(branch: Operation) -> list[float]:
     """Return the probability that the branch goes to each of its successors."""
     attribute, count = branch.get_attr_or_prop(WEIGHTS), len(branch.successors)
     is_given = isinstance(attribute, DenseArrayBase) and len(attribute) == count

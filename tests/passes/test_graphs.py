@@ -3,7 +3,11 @@
 import networkx
 import pytest
 
-from fma_dialect.graphs import components, connected_parts, immediate_dominators
+from fma_dialect.graphs import (
+    connected_components,
+    immediate_dominators,
+    strongly_connected_components,
+)
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -13,7 +17,9 @@ def test_against_networkx(seed):
     parents.pop(0, None)
     assert immediate_dominators(0, graph.successors) == parents
     strong = networkx.strongly_connected_components(graph)
-    assert set(map(frozenset, components(graph, graph.successors))) == set(map(frozenset, strong))
+    assert set(map(frozenset, strongly_connected_components(graph, graph.successors))) == set(
+        map(frozenset, strong)
+    )
     both_ways = graph.to_undirected()
-    parts = connected_parts(both_ways, both_ways.neighbors)
+    parts = connected_components(both_ways, both_ways.neighbors)
     assert list(map(set, parts)) == list(networkx.connected_components(both_ways))

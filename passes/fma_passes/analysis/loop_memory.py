@@ -23,7 +23,7 @@ from fma_passes.analysis.fingerprints import (
 from fma_passes.analysis.handovers import Handover, handovers
 
 
-class Forwarding(NamedTuple):
+class StoreForwarding(NamedTuple):
     """A load that reads what a store of the same loop wrote."""
 
     stored: SSAValue
@@ -38,7 +38,7 @@ def forwardings(
     owner: Operation | None,
     back_edges: Sequence[Handover],
     outside: Fingerprints,
-) -> list[Forwarding]:
+) -> list[StoreForwarding]:
     """Find the loads among a loop's `ops` that read a float which the loop has stored.
 
     `owner` is the op whose region the loop is, and `outside` numbers the values from before the
@@ -66,7 +66,7 @@ def forwardings(
                     continue
                 stored, numbers[value], when = memory.get(address, (None, scramble(address), 0))
                 if iteration and stored is not None and is_float(value):
-                    found.append(Forwarding(stored, value, when < iteration, in_place))
+                    found.append(StoreForwarding(stored, value, when < iteration, in_place))
             elif is_repeatable(op):
                 for result in op.results:
                     inputs = None if is_float(result) else list(map(number, op.operands))

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from fma_dialect.graphs import components, reachable
+from fma_dialect.graphs import reachable, strongly_connected_components
 from fma_dialect.ir import block_of, is_float, ops_in
 from fma_dialect.vocabulary import Kind, defined_by, kind_of, reducing_iterators
 from fma_passes.analysis.fingerprints import Fingerprints
 from fma_passes.analysis.handovers import Handover, handovers
-from fma_passes.analysis.loop_memory import Forwarding, forwardings
+from fma_passes.analysis.loop_memory import StoreForwarding, forwardings
 
 # No vectoriser takes a sum that so many carried values flow into. This keeps the search linear.
 _MAX_SHARERS = 8
@@ -21,7 +21,7 @@ _MAX_SHARERS = 8
 _SUMMED = {Kind.ADD: (0, 1), Kind.SUB: (0,), Kind.FMULADD: (2,), Kind.SELECT: (1, 2)}
 
 
-class Carry(NamedTuple):
+class CarriedValue(NamedTuple):
     """A loop-carried value: in the next iteration, `start` holds what `end` holds in this one."""
 
     start: SSAValue
@@ -87,16 +87,16 @@ class Loop:
         return [pair for pair in pairs if pair.target.owner is self.header]
 
     @cached_property
-    def _forwardings(self) -> list[Forwarding]:
+    def _forwardings(self) -> list[StoreForwarding]:
         return forwardings(self.ops, self.op, self._back_edges, self.addresses)
 
     @cached_property
-    def carries(self) -> list[Carry]:
+    def carries(self) -> list[CarriedValue]:
         """The floats that one iteration takes from the one before."""
         in_memory = (each for each in self._forwardings if each.from_last_iteration)
         return [
-            *(Carry(start, end) for end, start in self._back_edges if is_float(end)),
-            *(Carry(each.loaded, each.stored, True, each.in_place) for each in in_memory),
+            *(CarriedValue(start, end) for end, start in self._back_edges if is_float(end)),
+            *(CarriedValue(each.loaded, each.stored, True, each.in_place) for each in in_memory),
         ]
 
     @property
@@ -114,7 +114,7 @@ class Loop:
         return not starts.isdisjoint(reachable(loaded, inputs.__getitem__))
 
     @property
-    def recurrences(self) -> list[Carry]:
+    def recurrences(self) -> list[CarriedValue]:
         """The carried values that make one iteration wait for the one before.
 
         An elementwise op is a nest of loops, and a reduction in an outer one holds nothing up.
@@ -144,7 +144,7 @@ class Loop:
             inputs[dependency.value] += dependency.inputs
         for carry in self.carries:
             inputs[carry.start].append(carry.end)
-        cycles = components(list(inputs), inputs.__getitem__)
+        cycles = strongly_connected_components(list(inputs), inputs.__getitem__)
         return {value for cycle in cycles if len(cycle) > 1 for value in cycle}
 
     @cached_property
@@ -162,7 +162,7 @@ class Loop:
 
 
 def _sum_reduction(
-    carry: Carry,
+    carry: CarriedValue,
     readers: Mapping[SSAValue, list[Dependency]],
     stored: Mapping[SSAValue, int],
     visits: Counter[SSAValue],

@@ -8,7 +8,7 @@ import heapq
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
-from fma_dialect.graphs import connected_parts
+from fma_dialect.graphs import connected_components
 
 Interference: TypeAlias = dict[int, set[int]]
 
@@ -21,7 +21,9 @@ def choose(graph: Interference, merit: Mapping[int, int]) -> set[int]:
     Ties go to the most merit, which is never negative, and then to the lowest numbers.
     """
     chosen = {vertex for vertex, neighbours in graph.items() if not neighbours}
-    for part in connected_parts([vertex for vertex in graph if graph[vertex]], graph.__getitem__):
+    for part in connected_components(
+        [vertex for vertex in graph if graph[vertex]], graph.__getitem__
+    ):
         core = {vertex: set(graph[vertex]) for vertex in sorted(part)}
         weights = _packed_weights(list(core), merit)
         folded, _ = _fold_leaves(core, weights, core)

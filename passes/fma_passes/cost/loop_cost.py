@@ -20,7 +20,7 @@ from xdsl.ir import OpResult, SSAValue
 
 from fma_dialect.ir import element_type, is_float
 from fma_dialect.vocabulary import Kind, access_of, computation_of, kind_of
-from fma_passes.analysis.loops import Carry, Loop
+from fma_passes.analysis.loops import CarriedValue, Loop
 from fma_passes.analysis.products import Product, Site, factors_of
 from fma_passes.analysis.signs import negated_operand
 from fma_passes.cost.targets import Target
@@ -246,7 +246,8 @@ def _bits(value: SSAValue) -> int:
 
 
 def _on_recurrences(
-    dependencies: Iterable[tuple[SSAValue, list[tuple[SSAValue, int]]]], carries: Sequence[Carry]
+    dependencies: Iterable[tuple[SSAValue, list[tuple[SSAValue, int]]]],
+    carries: Sequence[CarriedValue],
 ) -> dict[SSAValue, list[tuple[SSAValue, int]]]:
     """The values between a carried start and a carried end, each after those it waits for."""
     starts = dict.fromkeys(carry.start for carry in carries)

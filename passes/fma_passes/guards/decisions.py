@@ -53,7 +53,7 @@ def decided_on(survey: Survey, flow: ValueFlow) -> Container[Cause]:
             yield maker
 
     decisions = (cause for op in survey.order for cause in _decisions(op))
-    return reachable(chain(decisions, _out_of_sight(survey, flow)), causes_of)
+    return reachable(chain(decisions, _escaping(survey, flow)), causes_of)
 
 
 def _decisions(op: Operation) -> Iterator[Cause]:
@@ -67,7 +67,7 @@ def _decisions(op: Operation) -> Iterator[Cause]:
         yield op
 
 
-def _out_of_sight(survey: Survey, flow: ValueFlow) -> Iterator[Cause]:
+def _escaping(survey: Survey, flow: ValueFlow) -> Iterator[Cause]:
     """Yield what escapes the analysis. The code that receives it may decide on it."""
     addresses: list[SSAValue] = []
     for op in survey.of_kind(Kind.OPAQUE, Kind.CALL):

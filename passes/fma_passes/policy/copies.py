@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from fma_dialect.graphs import connected_parts
+from fma_dialect.graphs import connected_components
 from fma_dialect.ir import element_type
 from fma_dialect.permission import OPTIMISED, REASSOC, UNSEEN_COPY, flags_of
 from fma_dialect.vocabulary import kind_of
+from fma_passes.analysis.block_frequency import BlockFrequency
 from fma_passes.analysis.constants import uniform_value
-from fma_passes.analysis.heat import Heat
 from fma_passes.analysis.products import Offers, Product, Site, factors_of
 from fma_passes.analysis.survey import Survey
 from fma_passes.remarks import OPT_OUTS, Reason, Remark
@@ -80,14 +80,19 @@ def _possible_copies(
             yield Copies(sites, is_certain=False)
 
 
-class Alignment:
+class CopyAgreement:
     """Changes a choice of products, so that each group of copies is fused whole or not at all."""
 
     def __init__(
-        self, heat: Heat, offers: Offers, refusals: Iterable[Remark], *, may_share: bool
+        self,
+        frequency: BlockFrequency,
+        offers: Offers,
+        refusals: Iterable[Remark],
+        *,
+        may_share: bool,
     ) -> None:
         """With `may_share`, as under `uses=any`, only a guarded copy holds the others back."""
-        self._heat, self._offers, self._may_share = heat, offers, may_share
+        self._frequency, self._offers, self._may_share = frequency, offers, may_share
         self._offered = {site for sites in offers.values() for site in sites}
         self._reasons = {(each.op, each.partner): each.reason for each in refusals}
 
@@ -116,7 +121,7 @@ class Alignment:
         return changes
 
     def _rank(self, products: Iterable[Product]) -> tuple[float, ...]:
-        return max(self._heat.rank(self._offers[each][0].add) for each in products)
+        return max(self._frequency.rank(self._offers[each][0].add) for each in products)
 
     def _classes(
         self, groups: Iterable[Copies]
@@ -135,7 +140,7 @@ class Alignment:
             for product in free:
                 neighbours[product].append(free[0])
                 neighbours[free[0]].append(product)
-        for members in connected_parts(neighbours, neighbours.__getitem__):
+        for members in connected_components(neighbours, neighbours.__getitem__):
             yield members, next((blockers[each] for each in members if each in blockers), None)
 
     def _holds_the_rest(self, product: Product, site: Site, is_certain: bool) -> bool:

@@ -18,14 +18,14 @@ from xdsl.ir import Operation
 
 from fma_dialect.permission import CONTRACT, FUSING, flags_of
 from fma_dialect.vocabulary import Kind, meaning_of
-from fma_passes.analysis.heat import Heat
+from fma_passes.analysis.block_frequency import BlockFrequency
 from fma_passes.analysis.products import ADDS, Match, Offers, Product, Site, trace
 from fma_passes.analysis.signs import negated_operand
 from fma_passes.analysis.sums import distributions
 from fma_passes.cost.targets import Target
 from fma_passes.guards import EQUAL_EXPRESSIONS, Guards, Objection
 from fma_passes.guards.equal_expressions import EqualSums, sites_of_equal_sums
-from fma_passes.policy.copies import Alignment, Copies, find_copies
+from fma_passes.policy.copies import Copies, CopyAgreement, find_copies
 from fma_passes.policy.opt_outs import opted_out
 from fma_passes.policy.payoff import unprofitable
 from fma_passes.policy.permissions import Permissions
@@ -151,21 +151,21 @@ class FusionPlanner:
     def _settle(self, chosen: Offers, products: list[Product], equal_sums: list[EqualSums]) -> None:
         """Drop what does not pay, and then give all the copies of a site one decision."""
         survey, selector = self.permissions.survey, self._selector
-        heat, dropped = Heat(survey), {}
+        frequency, dropped = BlockFrequency(survey), {}
         groups = list(find_copies(survey, products))
         self._plan.ties += ([site.add for _, site in group.sites] for group in groups)
         if self.when == "faster":
-            for product, why in list(unprofitable(survey, heat, chosen, self.target_of)):
+            for product, why in list(unprofitable(survey, frequency, chosen, self.target_of)):
                 dropped[product.mul] = selector.refuse(
                     Reason.NO_GAIN, product, chosen.pop(product), detail=why, withdraws=CONTRACT
                 )
         if not groups and not dropped:
             return
         groups += map(Copies, sites_of_equal_sums(equal_sums, products))
-        alignment = Alignment(
-            heat, selector.offers, selector.refusals, may_share=self.uses == "any"
+        agreement = CopyAgreement(
+            frequency, selector.offers, selector.refusals, may_share=self.uses == "any"
         )
-        for product, blocker in alignment.changes(groups, chosen).items():
+        for product, blocker in agreement.changes(groups, chosen).items():
             if blocker is None:
                 chosen[product] = selector.offers[product]
             else:

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from xdsl.ir import Operation
 
 from fma_dialect.vocabulary import meaning_of
-from fma_passes.analysis.heat import Heat
+from fma_passes.analysis.block_frequency import BlockFrequency
 from fma_passes.analysis.loops import Loop
 from fma_passes.analysis.products import Offers, Product
 from fma_passes.analysis.survey import Survey
@@ -36,7 +36,10 @@ _TYPICAL_CPU = "x86-64-v4"
 
 
 def unprofitable(
-    survey: Survey, heat: Heat, chosen: Offers, target_of: Callable[[Operation], Target | None]
+    survey: Survey,
+    frequency: BlockFrequency,
+    chosen: Offers,
+    target_of: Callable[[Operation], Target | None],
 ) -> Iterator[tuple[Product, str]]:
     """Yield each chosen product that does not pay, with the reason."""
     groups: dict[tuple[Operation, Loop | None], Offers] = defaultdict(dict)
@@ -44,7 +47,7 @@ def unprofitable(
         function = survey.function_of(product.mul)
         if _is_on_gpu(function, target_of(function)):
             continue
-        if heat.is_cold(product.mul):
+        if frequency.is_cold(product.mul):
             yield product, "it runs too seldom to gain anything"
         else:
             groups[function, survey.loop_around(product.mul)][product] = sites
@@ -58,7 +61,7 @@ def unprofitable(
                 yield from ((product, reason) for product in group)
             continue
         sites_by_add = {site.add: (p, site) for p, sites in group.items() for site in sites}
-        if len(sites_by_add) < MANY_SITES or not heat.is_repeated(next(iter(sites_by_add))):
+        if len(sites_by_add) < MANY_SITES or not frequency.is_repeated(next(iter(sites_by_add))):
             chained = in_long_chains(sites_by_add)
             lone = (p for p, sites in group.items() if not any(s.add in chained for s in sites))
             yield from ((product, "it is in no inner loop or long chain") for product in lone)

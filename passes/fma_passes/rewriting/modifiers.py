@@ -144,7 +144,7 @@ class Modifiers:
         consumer: Consumer,
     ) -> SSAValue:
         op = self._find(kind, value)
-        if op is not None and self._reaches(op, consumer.user):
+        if op is not None and self._dominates(op, consumer.user):
             return op.results[0]
         earliest = _just_after(value)
         if op is not None and earliest is not None:
@@ -169,7 +169,7 @@ class Modifiers:
         loop = self._survey.loop_around(user)
         return loop is not None and self._survey.loop_of(value) is not loop
 
-    def _reaches(self, op: Operation, user: Operation) -> bool:
+    def _dominates(self, op: Operation, user: Operation) -> bool:
         """Whether `op` surely dominates `user`."""
         position = self._order.get(op)
         if position is None:

@@ -13,7 +13,7 @@ from fma_dialect.vocabulary import Kind, meaning_of
 from fma_dialect.vocabulary.profile import (
     ENTRY_COUNT,
     HIGHEST_COUNT,
-    branch_odds,
+    branch_probabilities,
     count_of,
     is_main,
     is_marked_cold,
@@ -30,7 +30,7 @@ _COLD_RUNS = 10_000
 _MAX_TRIPS = 1e12
 
 
-class Heat:
+class BlockFrequency:
     """Estimates how often each op of one module runs."""
 
     def __init__(self, survey: Survey) -> None:
@@ -72,7 +72,7 @@ class Heat:
 
     def _runs(self, loop: Loop | None) -> float:
         if loop and loop not in self._runs_in_main:
-            self._runs_in_main[loop] = _most_trips(loop) * self._runs(loop.parent)
+            self._runs_in_main[loop] = _max_trip_count(loop) * self._runs(loop.parent)
         return self._runs_in_main[loop]
 
     @cached_property
@@ -114,12 +114,14 @@ def _spread(blocks: list[Block], trips: dict[Block, float]) -> tuple[dict[Block,
     for block in blocks:
         runs[block] = arriving.pop(block, 0) * trips.get(block, 1)
         if (branch := block.last_op) and branch.successors:
-            for successor, share in zip(branch.successors, branch_odds(branch), strict=True):
+            for successor, share in zip(
+                branch.successors, branch_probabilities(branch), strict=True
+            ):
                 arriving[successor] += runs[block] * share
     return runs, arriving[blocks[0]]
 
 
-def _most_trips(loop: Loop) -> float:
+def _max_trip_count(loop: Loop) -> float:
     """Return an upper bound on the loop's trip count.
 
     The bound is huge unless each iteration tests a counter that rises from a constant to a
