@@ -2,13 +2,15 @@
 
 // Each pair of functions differs in one detail, which decides whether a guard objects.
 
-// A difference can fall below -1, where log1p is NaN.
-// CHECK-LABEL: @log1p_of_a_difference(
-// CHECK: %sum = arith.{{addf|subf}}
-func.func @log1p_of_a_difference(%x: f64, %y: f64, %z: f64) -> f64 {
-  %p = arith.mulf %x, %y : f64
-  %sum = arith.subf %z, %p : f64
-  %r = math.log1p %sum : f64
+// A negated sum of squares cannot cancel, but it can fall below -1, where log1p is NaN.
+// CHECK-LABEL: @log1p_of_a_negated_sum(
+// CHECK: %sum = arith.addf
+func.func @log1p_of_a_negated_sum(%x: f64, %y: f64) -> f64 {
+  %p = arith.mulf %x, %x : f64
+  %q = arith.mulf %y, %y : f64
+  %sum = arith.addf %p, %q : f64
+  %minus = arith.negf %sum : f64
+  %r = math.log1p %minus : f64
   return %r : f64
 }
 
@@ -151,4 +153,34 @@ func.func @cut_after_a_divide(%x: f64, %y: f64, %z: f64) -> i32 {
   %d = arith.divf %sum, %y : f64
   %r = arith.fptosi %d : f64 to i32
   return %r : i32
+}
+
+// A difference of two products is guarded even if its sign is tested only after the loop.
+// CHECK-LABEL: @tested_after_a_loop(
+// CHECK: %sum = arith.subf
+func.func @tested_after_a_loop(%x: f64, %y: f64, %z: f64, %n: index) -> i1 {
+  %zero = arith.constant 0.0 : f64
+  %end = scf.for %i = %n to %n step %n iter_args(%last = %z) -> (f64) {
+    %p = arith.mulf %x, %z : f64
+    %q = arith.mulf %y, %y : f64
+    %sum = arith.subf %p, %q : f64
+    scf.yield %sum : f64
+  }
+  %r = arith.cmpf olt, %end, %zero : f64
+  return %r : i1
+}
+
+// The last step of a recurrence is rounded as often as a long sum is, so it fuses.
+// CHECK-LABEL: @tested_after_a_recurrence(
+// CHECK: %sum = math.fma
+func.func @tested_after_a_recurrence(%x: f64, %y: f64, %z: f64, %n: index) -> i1 {
+  %zero = arith.constant 0.0 : f64
+  %end = scf.for %i = %n to %n step %n iter_args(%last = %z) -> (f64) {
+    %p = arith.mulf %x, %last : f64
+    %q = arith.mulf %y, %y : f64
+    %sum = arith.subf %p, %q : f64
+    scf.yield %sum : f64
+  }
+  %r = arith.cmpf olt, %end, %zero : f64
+  return %r : i1
 }
