@@ -69,7 +69,7 @@ def _is_unsigned(value: SSAValue) -> bool:
 
 
 def _by_type(op: Operation, listed: Computation) -> Computation:
-    """One op serves floats, integers and complex numbers."""
+    """Return what `op` computes on its own types, since the table lists what it does on floats."""
     if not op.operands or is_float(operand := op.operands[0]):
         is_to_unsigned = listed.function == "convert" and any(map(_is_unsigned, op.results))
         if is_to_unsigned and element_type(op.result_types[0]) == i1:

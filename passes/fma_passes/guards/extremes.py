@@ -17,7 +17,7 @@ def predicate_of(comparison: Operation) -> int | None:
 
 
 def extreme_of(op: Operation, exact: Fingerprints) -> Kind | None:
-    """`MAX` or `MIN`, if `op` gives the largest or the smallest of its float operands."""
+    """Return `MAX` or `MIN` if `op` gives the largest or the smallest of its float operands."""
     kind = computation_of(op).kind
     if kind is Kind.REDUCE:
         combiner = combiner_of(op)
@@ -37,7 +37,7 @@ def extreme_of(op: Operation, exact: Fingerprints) -> Kind | None:
 def clamp_of(
     value: SSAValue, exact: Fingerprints
 ) -> tuple[SSAValue, SSAValue | None, SSAValue | None] | None:
-    """What `value` limits, with its lower and its upper limit, if it is a clamp.
+    """If `value` is a clamp, return the clamped value with its lower and its upper limit.
 
     A maximum or a minimum with a constant is a clamp on one side.
     """

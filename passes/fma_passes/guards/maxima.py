@@ -30,17 +30,17 @@ _MAX_SCALINGS = 2
 
 
 class _Lead(NamedTuple):
-    """A step of the search: what it began with is `±node`, times the scales."""
+    """A step of the search. The value that the search began with is `±node` times the scales."""
 
     node: FlowNode
     scales: tuple[SSAValue, ...] = ()
     negated: bool = False
     is_candidate: bool = False
-    """Whether a maximum chooses among this and others."""
+    """Whether `node` is one of the values that a maximum chooses among."""
 
 
 def _picks(op: Operation) -> bool:
-    """Whether it may give a maximum by its position: in a sorted array, or at an `argmax`."""
+    """Whether `op` may give a maximum by its position, in a sorted array or at an `argmax`."""
     kind, function, *_ = meaning_of(op)
     is_lookup = kind is Kind.REARRANGE and function in ("gather", "dynamic_slice")
     return is_lookup or function == "ordered"
@@ -59,7 +59,7 @@ class Maxima:
         self._candidates: dict[tuple[SSAValue, ...], set[int]] = {}
 
     def meets_own_maximum(self, site: Site) -> bool:
-        # Most adds end here.
+        # This quick test rules out most adds.
         if kind_of(site.add) in ADDS and self._is_plain(site.other):
             return False
         other = site.opposite.term
@@ -86,7 +86,7 @@ class Maxima:
         return next((source for source, target in handovers(op) if target is value), None)
 
     def _is_plain(self, value: SSAValue) -> bool:
-        """Whether it is clear without a search that this is no maximum."""
+        """Whether it is clear without a search that `value` is no maximum."""
         if isinstance(value, OpResult):
             return kind_of(value.op) in _NEVER_EXTREME and minus_operand(value.op) is None
         return not self._flow.sources(value)

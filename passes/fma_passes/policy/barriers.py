@@ -38,7 +38,7 @@ _UNDONE_BY_IREE = (
 
 
 class Barrier(NamedTuple):
-    """What one op needs."""
+    """The positions of an op's operands that need a barrier, and the reason."""
 
     operands: tuple[int, ...]
     why: str
@@ -48,7 +48,10 @@ Barriers: TypeAlias = dict[Operation, Barrier]
 
 
 def needed_barriers(survey: Survey, level: str) -> Barriers:
-    """By the op that reads the product: an add, a sum over a tensor, or a fence."""
+    """Return the barriers to write, by the op that reads the product.
+
+    That op is an add, a sum over a tensor, or a fence.
+    """
     permissions = Permissions(survey, None, frozenset(FLOAT_TYPES))
     planner = FusionPlanner(permissions, guard=level, obeys_flags=False)
     planner.plan()
@@ -113,7 +116,7 @@ def _may_multiply(op: Operation) -> bool:
 
 
 def writer_for(reader: Operation) -> Operation:
-    """An op of the dialect in which the barrier is to be written. A fence has none of its own."""
+    """Return an op of the dialect in which to write the barrier. A fence has no such dialect."""
     if kind_of(reader) is not Kind.FENCE:
         return reader
     neighbours = (reader.operands[0].owner, *(use.operation for use in reader.results[0].uses))

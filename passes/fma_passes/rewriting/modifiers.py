@@ -39,7 +39,7 @@ class Modifiers:
         self._made: dict[tuple[Hashable, SSAValue], Operation] = {}
         """The ops to reuse, by the change that they make and their original operand."""
         self._order: dict[Operation, int] = {}
-        """For an op made or moved here, the position from which it is available."""
+        """The position from which each op that was made or moved here is available."""
         for kind in _SIGN_OPS:
             for op in survey.of_kind(kind):
                 if PRECISE not in op.attributes and not meaning_of(op).floats.is_relaxed(op):
