@@ -19,8 +19,8 @@ from fma_dialect.vocabulary.profile import (
     is_marked_cold,
 )
 from fma_passes.analysis.constants import integer_value
-from fma_passes.analysis.handovers import handovers
 from fma_passes.analysis.loops import Loop
+from fma_passes.analysis.successor_operands import successor_operands
 from fma_passes.analysis.survey import Survey
 
 _COLD_SHARE = 1 / 1000
@@ -128,7 +128,11 @@ def _max_trip_count(loop: Loop) -> float:
     constant.
     """
     header = loop.header
-    entering = [pair for use in header.uses for pair in handovers(use.operation)] if header else []
+    entering = (
+        [pair for use in header.uses for pair in successor_operands(use.operation)]
+        if header
+        else []
+    )
     for counter in header.args if header else ():
         sources = [source for source, target in entering if target is counter]
         starts = [number for number in map(integer_value, sources) if number is not None]

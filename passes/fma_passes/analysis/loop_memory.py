@@ -20,7 +20,7 @@ from fma_passes.analysis.fingerprints import (
     is_repeatable,
     scramble,
 )
-from fma_passes.analysis.handovers import Handover, handovers
+from fma_passes.analysis.successor_operands import SuccessorOperand, successor_operands
 
 
 class StoreForwarding(NamedTuple):
@@ -36,7 +36,7 @@ class StoreForwarding(NamedTuple):
 def forwardings(
     ops: Sequence[Operation],
     owner: Operation | None,
-    back_edges: Sequence[Handover],
+    back_edges: Sequence[SuccessorOperand],
     outside: Fingerprints,
 ) -> list[StoreForwarding]:
     """Find the loads among a loop's `ops` that read a float which the loop has stored.
@@ -72,14 +72,16 @@ def forwardings(
                     inputs = None if is_float(result) else list(map(number, op.operands))
                     numbers[result] = hash(result) if inputs is None else combined(result, inputs)
             else:
-                merged = [pair.target for pair in handovers(op) if pair not in repeating]
+                merged = [pair.target for pair in successor_operands(op) if pair not in repeating]
                 numbers.update((v, scramble(hash(v), iteration)) for v in (*op.results, *merged))
         numbers.update(_next_arguments(owner, back_edges, number))
     return found
 
 
 def _next_arguments(
-    owner: Operation | None, back_edges: Sequence[Handover], number: Callable[[SSAValue], int]
+    owner: Operation | None,
+    back_edges: Sequence[SuccessorOperand],
+    number: Callable[[SSAValue], int],
 ) -> dict[SSAValue, int]:
     following: dict[SSAValue, int] = {}
     body = owner.regions[0].first_block if owner else None

@@ -12,8 +12,8 @@ from fma_dialect.graphs import reachable, strongly_connected_components
 from fma_dialect.ir import block_of, is_float, ops_in
 from fma_dialect.vocabulary import Kind, defined_by, kind_of, reducing_iterators
 from fma_passes.analysis.fingerprints import Fingerprints
-from fma_passes.analysis.handovers import Handover, handovers
 from fma_passes.analysis.loop_memory import StoreForwarding, forwardings
+from fma_passes.analysis.successor_operands import SuccessorOperand, successor_operands
 
 # No vectoriser takes a sum that so many carried values flow into. This keeps the search linear.
 _MAX_SHARERS = 8
@@ -82,8 +82,8 @@ class Loop:
         return found
 
     @cached_property
-    def _back_edges(self) -> list[Handover]:
-        pairs = (pair for op in self.ops for pair in handovers(op))
+    def _back_edges(self) -> list[SuccessorOperand]:
+        pairs = (pair for op in self.ops for pair in successor_operands(op))
         return [pair for pair in pairs if pair.target.owner is self.header]
 
     @cached_property
@@ -194,7 +194,9 @@ def dependencies_of(ops: Iterable[Operation]) -> Iterator[Dependency]:
             operands = tuple(op.operands)
             yield from (Dependency(result, operands, op) for result in op.results)
         elif not op.regions:
-            yield from (Dependency(target, (source,), None) for source, target in handovers(op))
+            yield from (
+                Dependency(target, (source,), None) for source, target in successor_operands(op)
+            )
 
 
 def ready_times(

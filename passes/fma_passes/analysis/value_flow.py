@@ -23,7 +23,7 @@ from fma_dialect.vocabulary import (
 )
 from fma_passes.analysis.alias_sets import AliasSet, AliasSets
 from fma_passes.analysis.fingerprints import Fingerprints, address_of, is_repeatable
-from fma_passes.analysis.handovers import Handover, handovers
+from fma_passes.analysis.successor_operands import SuccessorOperand, successor_operands
 from fma_passes.analysis.survey import Survey
 
 
@@ -81,7 +81,7 @@ class ValueFlow:
         self._functions = {
             (function.parent, symbol_name(function)): function for function in survey.functions
         }
-        passed = [pair for op in survey.control_ops for pair in handovers(op)]
+        passed = [pair for op in survey.control_ops for pair in successor_operands(op)]
         passed += self._arguments_of_calls()
         returned = list(self._results_of_calls())
         self._find_alias_sets(passed, returned)
@@ -172,10 +172,10 @@ class ValueFlow:
         self._sources[target].append(source)
         self._targets[source].append(target)
 
-    def _arguments_of_calls(self) -> Iterator[Handover]:
+    def _arguments_of_calls(self) -> Iterator[SuccessorOperand]:
         for call, function in self.calls():
             parameters = function.regions[0].blocks[0].args
-            yield from map(Handover, call.operands, parameters)
+            yield from map(SuccessorOperand, call.operands, parameters)
 
     def _results_of_calls(self) -> Iterator[tuple[FlowNode, FlowNode]]:
         for call, function in self.calls():
@@ -185,7 +185,7 @@ class ValueFlow:
             yield from ((v, Returned(function, index)) for index, v in enumerate(end.operands))
 
     def _find_alias_sets(
-        self, passed: list[Handover], returned: list[tuple[FlowNode, FlowNode]]
+        self, passed: list[SuccessorOperand], returned: list[tuple[FlowNode, FlowNode]]
     ) -> None:
         survey, buffers = self._survey, self._alias_sets
         same: list[tuple[object, object]] = [*passed, *returned]

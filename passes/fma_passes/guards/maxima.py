@@ -17,8 +17,8 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from fma_dialect.vocabulary import Kind, access_of, defined_by, kind_of, meaning_of
 from fma_passes.analysis.fingerprints import PRIME, Fingerprints
-from fma_passes.analysis.handovers import handovers
 from fma_passes.analysis.products import ADDS, Site
+from fma_passes.analysis.successor_operands import successor_operands
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import FlowNode, ValueFlow
 from fma_passes.guards.budget import Budget
@@ -83,7 +83,7 @@ class Maxima:
         op = value.owner.parent_op()
         if op is None or kind_of(op) is not Kind.ELEMENTWISE:
             return None
-        return next((source for source, target in handovers(op) if target is value), None)
+        return next((source for source, target in successor_operands(op) if target is value), None)
 
     def _is_plain(self, value: SSAValue) -> bool:
         """Whether it is clear without a search that `value` is no maximum."""

@@ -16,9 +16,9 @@ from fma_dialect.ir import children, is_integer, op_name
 from fma_dialect.permission import flags_of
 from fma_dialect.vocabulary import ROUNDING, Kind, description_of, kind_of, meaning_of
 from fma_dialect.vocabulary.unknown import guessed_kind, lacks_only_a_description
-from fma_passes.analysis.handovers import handovers
 from fma_passes.analysis.loops import Loop
 from fma_passes.analysis.products import ADDS, exact_source, trace
+from fma_passes.analysis.successor_operands import successor_operands
 from fma_passes.analysis.survey import Survey
 from fma_passes.analysis.value_flow import copied_operands
 from fma_passes.remarks import LOWER_FIRST, Reason, Remark
@@ -143,4 +143,4 @@ def _passed_to(user: Operation, value: SSAValue) -> list[SSAValue]:
     is_copy = kind is not Kind.SELECT and value in copied_operands(user)
     is_element = meaning_of(user).function == "neighbour" and value is user.operands[0]
     passed: list[SSAValue] = list(user.results) if is_unary or is_copy or is_element else []
-    return passed + [to for source, to in handovers(user) if source is value]
+    return passed + [to for source, to in successor_operands(user) if source is value]

@@ -14,7 +14,7 @@ from fma_dialect.ir import element_type, is_integer
 from fma_dialect.vocabulary import Kind, is_function, kind_of, meaning_of, reducing_iterators
 
 
-class Handover(NamedTuple):
+class SuccessorOperand(NamedTuple):
     """A value that control flow passes on, and the block argument or result that it becomes."""
 
     source: SSAValue
@@ -22,7 +22,7 @@ class Handover(NamedTuple):
     """The argument or result. In an elementwise op, one end is an array and one its element."""
 
 
-def handovers(op: Operation) -> list[Handover]:
+def successor_operands(op: Operation) -> list[SuccessorOperand]:
     """List the values that `op` passes on, as a branch, a terminator or the owner of a region."""
     if op.regions:
         return list(_into_regions(op))
@@ -36,22 +36,26 @@ def handovers(op: Operation) -> list[Handover]:
     return list(_out_of_region(op, parent))
 
 
-def _paired_from_end(sources: Sequence[SSAValue], targets: Sequence[SSAValue]) -> list[Handover]:
+def _paired_from_end(
+    sources: Sequence[SSAValue], targets: Sequence[SSAValue]
+) -> list[SuccessorOperand]:
     """Pair values from the end, since every dialect puts bounds, conditions and counters first."""
-    return [Handover(*pair) for pair in zip(sources[::-1], targets[::-1], strict=False)][::-1]
+    return [SuccessorOperand(*pair) for pair in zip(sources[::-1], targets[::-1], strict=False)][
+        ::-1
+    ]
 
 
 def _arguments(block: Block | None) -> Sequence[SSAValue]:
     return block.args if block else ()
 
 
-def _along_branches(branch: Operation) -> Iterator[Handover]:
+def _along_branches(branch: Operation) -> Iterator[SuccessorOperand]:
     targets = [argument for block in branch.successors for argument in block.args]
     pairs = _paired_from_end(list(branch.operands), targets)
     return (pair for pair in pairs if pair.source.type == pair.target.type)
 
 
-def _into_regions(op: Operation) -> Iterator[Handover]:
+def _into_regions(op: Operation) -> Iterator[SuccessorOperand]:
     kind, operands = kind_of(op), list(op.operands)
     arguments = _arguments(op.regions[0].first_block)
     if kind is Kind.FOR:
@@ -64,13 +68,15 @@ def _into_regions(op: Operation) -> Iterator[Handover]:
     elif kind in (Kind.ELEMENTWISE, Kind.NAMED) and operands:
         # A reduce may have two arguments for each operand.
         for index, argument in enumerate(arguments):
-            yield Handover(operands[index % len(operands)], argument)
+            yield SuccessorOperand(operands[index % len(operands)], argument)
     elif kind is Kind.OPAQUE:
         for region in op.regions:
             yield from _paired_by_type(operands, _arguments(region.first_block))
 
 
-def _paired_by_type(sources: Sequence[SSAValue], targets: Sequence[SSAValue]) -> Iterator[Handover]:
+def _paired_by_type(
+    sources: Sequence[SSAValue], targets: Sequence[SSAValue]
+) -> Iterator[SuccessorOperand]:
     """Guess that an unknown op's block arguments are its operands, or their elements, in order.
 
     An integer is left out, since it is as likely to be a counter.
@@ -87,11 +93,11 @@ def _paired_by_type(sources: Sequence[SSAValue], targets: Sequence[SSAValue]) ->
         alike = by_element.get(element_type(target.type)) if is_element else None
         alike = alike or by_type.get(target.type) or by_element.get(target.type)
         if alike and not is_integer(target):
-            yield Handover(alike[taken[target.type] % len(alike)], target)
+            yield SuccessorOperand(alike[taken[target.type] % len(alike)], target)
             taken[target.type] += 1
 
 
-def _out_of_region(end: Operation, parent: Operation) -> Iterator[Handover]:
+def _out_of_region(end: Operation, parent: Operation) -> Iterator[SuccessorOperand]:
     kind, values = kind_of(parent), list(end.operands)
     results: Sequence[SSAValue] = list(parent.results)
     first_arguments = _arguments(parent.regions[0].first_block)
@@ -120,8 +126,10 @@ def _out_of_region(end: Operation, parent: Operation) -> Iterator[Handover]:
     yield from _paired_from_end(values, results)
 
 
-def _out_of_stencil(values: list[SSAValue], apply: Operation, inputs: int) -> Iterator[Handover]:
+def _out_of_stencil(
+    values: list[SSAValue], apply: Operation, inputs: int
+) -> Iterator[SuccessorOperand]:
     """Pair a stencil's values with its outputs. An unrolled stencil has several for each."""
     outputs: Sequence[SSAValue] = list(apply.results) or list(apply.operands)[inputs:]
     for index, value in enumerate(values if outputs else ()):
-        yield Handover(value, outputs[index * len(outputs) // len(values)])
+        yield SuccessorOperand(value, outputs[index * len(outputs) // len(values)])
