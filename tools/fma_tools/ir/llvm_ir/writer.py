@@ -28,7 +28,7 @@ from fma_tools.ir.llvm_ir.syntax import (
 from fma_tools.ir.llvm_ir.use_lists import without_shared_use_lists
 
 _OPCODES = {Kind.ADD: "fadd", Kind.SUB: "fsub", Kind.MUL: "fmul", Kind.NEG: "fneg"}
-_INTRINSICS = {Kind.FMA: "fma", Kind.ABS: "fabs"}
+_INTRINSICS = {Kind.FMA: "fma", Kind.FMULADD: "fmuladd", Kind.ABS: "fabs"}
 # These must come first in their block.
 _PADS = ("landingpad", "catchpad", "cleanuppad")
 _FLAGS = re.compile(
