@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from fma_tools.keep.statements import SourceStatement, statements_by_line
 from fma_tools.text.encoding import decode, encode
-from fma_tools.text.files import read_bytes
 from fma_tools.text.source import InputError
 
 
@@ -24,6 +23,9 @@ class SourceFile:
     """A source file, whose lines can be looked up by number and by text."""
 
     def __init__(self, path: str) -> None:
+        # The import takes 14 ms, and most calls of `fma-cc` in a hunt read no source.
+        from fma_tools.text.files import read_bytes
+
         self._path, self._text = path, decode(path, read_bytes(path)).text
         self._lines = self._text.split("\n")
 

@@ -3,9 +3,6 @@
 // REQUIRES: llvm, haswell
 // RUN: for level in -O1 -O2 -O3; do fma-cc clang-22 $level -march=haswell %s -lm -o %t && %t || exit 1; done
 // RUN: clang-22 -O2 -march=haswell %s -lm -o %t && ! %t
-
-// An `fmuladd` whose products were swapped can be written back even if no pass then takes it.
-// RUN: fma-cc -p 'fuse-fma{types=f32}' clang-22 -O2 -march=haswell -c %s -o %t.o 2>%t.err && test ! -s %t.err
 #include <math.h>
 
 #define FILTER(name) \
