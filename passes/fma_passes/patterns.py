@@ -4,8 +4,9 @@
     %r = arith.addf %p, %c        =>        %r = math.fma %a, %b, %c
 
 A pattern matches at the op that it replaces, checks the uses of the multiply or the root, asks the
-policy, and builds the new op through the rewriter. The policy's answer is a `Plan`, because the
-guards and the choice among products need to see more than one op.
+policy, and builds the new op through the rewriter. The policy has put all its answers into a `Plan`
+before any pattern runs, because the guards and the choice among products need to see more than one
+op. So a pattern only looks its answer up, and the reasons for a refusal are in `policy/`.
 """
 
 from dataclasses import dataclass

@@ -1,6 +1,7 @@
 """Guards find the adds whose result is only right while the product is rounded first.
 
-Each guard is a test of one op. An add that a guard objects to is protected from every product.
+Each entry of `GUARDS` names one or two tests, which are methods of `Evidence`. If a guard objects
+to an add, no product is fused into that add. The first guard that objects gives the remark.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -29,7 +30,7 @@ class Objection(NamedTuple):
 
     message: str
     cause: Operation | None = None
-    """The op at whose edge the result may land."""
+    """The op that the remark blames, such as the square root that the result reaches."""
     level: str = "known"
 
     def refusal(self, op: Operation, partner: Operation | None = None) -> Refusal:
@@ -50,7 +51,10 @@ class Guard(NamedTuple):
     """The test that looks at the products which an add takes."""
     level: str = "known"
     spares_exact_products: bool = False
-    """Whether `on_result` lets a product by a power of two through, since no bit changes."""
+    """Whether to ignore `on_result` at an add whose only product is by a power of two.
+
+    Such a product is exact unless it overflows or underflows, so the FMA gives the same result.
+    """
 
 
 _NAN_EDGE = Guard(
@@ -66,7 +70,8 @@ _DECISION = Guard(
     on_result=Evidence.is_decided_on,
     level="decisions",
 )
-# The remarks of the last three advise guard=known, so every known guard must come before them.
+# The remarks of the last three guards say that guard=known allows the fusion. That is true only if
+# no guard of the level "known" objects, so all the guards of that level must come first.
 GUARDS = (
     Guard(
         "equal-products",
@@ -149,10 +154,11 @@ class Guards:
     def on_adds(
         self, products: list[Product], open_adds: list[Operation]
     ) -> tuple[dict[Operation, Objection], dict[Operation, Operation]]:
-        """Return the objection at each guarded add.
+        """Return the objection at each guarded add, and the hidden multiplies of guarded adds.
 
-        The adds are those that take one of `products`, and those of `open_adds` that take a hidden
-        product. The second result gives the multiply behind each guarded add of the latter kind.
+        The guards test each add that takes one of `products`. They also test each of `open_adds`,
+        the adds that a back end may fuse, if it takes a hidden product: one that comes through a
+        variable or a call, say. The second result has the adds whose products are all hidden.
         """
         if not self._guards or not (products or open_adds):
             return {}, {}

@@ -48,6 +48,8 @@ class Edges:
     def may_become_nan(self) -> Reached:
         """The values whose rounding can push the operand of a root or its like out of the domain.
 
+        The search starts at each of the `radicands` that can cross 0, and at each unclamped operand
+        whose edge is 1 or -1, as for `acos`. It then collects the values that feed those starts.
         A NaN is never an acceptable change, so this search also enters loops that have ended.
         """
         starts = [(value, op) for value, op in self.radicands.items() if self._crosses_zero(value)]
@@ -72,7 +74,10 @@ class Edges:
 
     @cached_property
     def radicands(self) -> Reached:
-        """The values that can make the operand of a root, a logarithm or a power negative."""
+        """The operands of roots, logarithms and powers, and the values that give them their sign.
+
+        The walk back from each operand ends at a value that is never negative or that can cross 0.
+        """
 
         def operands_of(value: SSAValue) -> Iterable[SSAValue] | None:
             return None if self._signs.is_never_negative(value) else self._sign_givers(value)
@@ -86,7 +91,10 @@ class Edges:
         return self._upstream.walk(self._tested, _scaled_operands, Reach.EVERYWHERE)
 
     def is_tested(self, factors: Sequence[SSAValue]) -> bool:
-        """Whether the code tests this product, once rounded, as it may to keep a root safe."""
+        """Whether this product, once rounded, is an operand of a comparison, minimum or maximum.
+
+        In `if (a*b >= c) sqrt(a*b - c)`, the test keeps the root safe only while both round alike.
+        """
         return magnitude(self._exact.of_product(factors)) in self._compared
 
     @cached_property
@@ -96,7 +104,7 @@ class Edges:
 
     @cached_property
     def _partial(self) -> list[Operand]:
-        """The operands of the functions that are NaN for some numbers."""
+        """The operands of the partial functions, such as `sqrt`, which are NaN for some numbers."""
         found: list[Operand] = []
         for op in self._survey.computing(Kind.SQRT, Kind.RSQRT, Kind.LOG, Kind.POW, Kind.LIBRARY):
             computation = computation_of(op)
@@ -136,7 +144,10 @@ class Edges:
         return not is_maximum and predicate_of(comparison) not in _ORDERED_OR_NOT
 
     def _sign_givers(self, value: SSAValue) -> Iterable[SSAValue] | None:
-        """The operands through which `value` can come to be 0, or to change its sign."""
+        """The operands through which `value` can come to be 0, or to change its sign.
+
+        The result is None if `value` itself can cross 0, which ends the walk at `value`.
+        """
         if type(value) is not OpResult:
             return ()
         if self._crosses_zero(value):

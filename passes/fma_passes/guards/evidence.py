@@ -55,7 +55,8 @@ class Evidence:
         operands = [*(site.other for site in lone), *(v for add in siteless for v in add.operands)]
         unclear = (each for each in operands if not defined_by(each, *NEVER_A_PRODUCT))
         behind = HiddenProducts(self.flow, unclear)
-        # To refuse a site costs an op, so that takes more evidence than to take a flag off an add.
+        # Refusing a site leaves a multiply in the code, so there a hidden product must be certain.
+        # An add with no site loses only a flag, so there a possible product is enough.
         for site in lone:
             if other := behind.certain(site.other):
                 terms[site.add].append(other.opposite_to(site))
@@ -82,9 +83,11 @@ class Evidence:
         return bool(self._own_fmas) and self._survey.function_of(op) in self._own_fmas
 
     def may_become_nan(self, op: Operation) -> Finding:
+        """Find the root, logarithm or the like that a rounding error in `op` can make NaN."""
         return self._edges.may_become_nan.get(op.results[0])
 
     def has_a_tested_product(self, add: Operation) -> Finding:
+        """Find the root or the like that `add` reaches, if the code also compares its product."""
         root = self._edges.radicands.get(add.results[0])
         return root and any(map(self._edges.is_tested, self._factors_at(add))) and root
 

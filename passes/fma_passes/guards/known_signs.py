@@ -52,9 +52,10 @@ class _Formula(NamedTuple):
     terms: Sequence[Summand | _Source]
     is_sum: bool = False
     is_exact: bool = True
-    """Whether the terms make up the value.
+    """Whether the value is computed from exactly these terms.
 
-    Those of a function, a lane or memory only hint at it.
+    If it is not, the terms are a function's operands, a vector's lanes or the contents of memory.
+    Their sign then passes to the value only if it is known to be positive or known to be negative.
     """
     is_open: bool = False
     """Whether the value can also come from outside the module."""
@@ -91,10 +92,15 @@ class KnownSigns:
         return value in self._facts and self._facts[value].sign in (POSITIVE, None)
 
     def shows_a_minus(self, value: SSAValue) -> bool:
+        """Whether the code that computes `value` gives a reason to think that it may be negative.
+
+        The reasons are a subtraction, a negation, a negative constant, a function such as `sin`,
+        and a sum of products whose signs may differ. An input of unknown sign is no such reason.
+        """
         return value in self._showing_a_minus
 
     def can_cancel(self, value: SSAValue) -> bool:
-        """Whether `value` is a sum whose terms may have opposite signs."""
+        """Whether `value` is a sum that shows a minus and whose terms may have opposite signs."""
         formula = self._formulas.get(value)
         is_free = formula is not None and formula.is_sum and value not in self._agreeing
         return is_free and self.shows_a_minus(value)

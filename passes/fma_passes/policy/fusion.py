@@ -80,7 +80,10 @@ class FusionPlanner:
     """Gives each function's target. It is asked only about functions that have a site."""
     when: str = "always"
     obeys_flags: bool = True
-    """Whether the back end obeys flags. If it does not, the guards look at every add."""
+    """Whether the back end fuses only where fast-math flags allow it.
+
+    If the back end ignores flags, the guards also look for hidden products at adds with no flags.
+    """
     guarded: dict[Operation, Objection] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -134,6 +137,7 @@ class FusionPlanner:
         return self._plan
 
     def _is_open(self, add: Operation) -> bool:
+        """Whether a back end may fuse `add`, because its flags allow that or are ignored."""
         return bool(flags_of(add) & FUSING) or not (
             self.obeys_flags and meaning_of(add).floats.obeys_flags
         )

@@ -83,8 +83,9 @@ class SiteRules:
 
     def _permission(self, each: Candidate) -> Refusal | None:
         refusal = self.permissions.refusal(CONTRACT, each.add, each.mul)
-        # Advice on flags would not help at a guarded add, so the guard is reported instead.
-        # AArch64's back end fuses if the add alone has `contract`.
+        # If a guarded add has `contract` and its multiply does not, AArch64's back end still fuses
+        # them. So this rule lets the site through to `_guard`, whose refusal takes the flag off.
+        # It does the same under guard=decisions, where advice to add a flag would not help.
         if refusal and refusal.reason is Reason.FLAGS:
             is_open = each.add in self.guarded and flags_of(each.add) >= CONTRACT
             return None if is_open or self.guards.decides(each.add) else refusal
