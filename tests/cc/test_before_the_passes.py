@@ -78,6 +78,14 @@ define double @f(double %a, double %b, double %c, double %d) {
 """
 
 
+def test_a_swapped_fmuladd_that_no_pass_takes_is_written_back():
+    document = LlvmDocument(Source("a.ll", DIFFERENCE))
+    swap_products(document, [op for op in document.module.walk() if kind_of(op) is Kind.FMULADD])
+    assert re.search(
+        r"%result = call double @llvm.fmuladd.f64\(\S+ \S+ double %d,", document.text()
+    )
+
+
 def test_a_subtracted_product_keeps_its_sign_when_it_is_swapped():
     document = LlvmDocument(Source("a.ll", DIFFERENCE))
     swap_products(document, [op for op in document.module.walk() if kind_of(op) is Kind.FMULADD])

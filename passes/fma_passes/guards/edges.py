@@ -54,6 +54,9 @@ class Edges:
         """
         starts = [(value, op) for value, op in self.radicands.items() if self._crosses_zero(value)]
         for value, op in self._partial:
+            # A negative number has only whole powers, so each whole exponent is an edge.
+            if computation_of(op).kind is Kind.POW and not self._signs.is_never_negative(value):
+                starts.append((op.operands[1], op))
             edges = domain_edges(computation_of(op))
             if edges == (-1,) and not self._signs.shows_a_minus(value):
                 continue
@@ -169,6 +172,8 @@ class Edges:
         for _ in range(_MAX_CLAMPS):
             is_above |= lowest < 0 and self._signs.is_never_negative(value)
             if clamp := clamp_of(value, self._exact):
+                if any(limit and uniform_value(limit) is None for limit in clamp[1:]):
+                    break  # The result may be that limit, of which nothing is known.
                 value = clamp[0]
                 low, high = (None if each is None else uniform_value(each) for each in clamp[1:])
                 is_above |= low is not None and low >= lowest

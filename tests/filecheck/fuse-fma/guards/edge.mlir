@@ -188,6 +188,35 @@ func.func @two_minus_signs(%a: f32, %b: f32, %c: f32) -> f32 {
   return %r : f32
 }
 
+// A negative base has only whole powers. A base that is never negative has them all.
+// CHECK-LABEL: @exponent(
+// CHECK: %d = arith.subf
+// CHECK: %e = math.fma
+func.func @exponent(%a: f32, %b: f32, %c: f32, %base: f32) -> (f32, f32) {
+  %p = arith.mulf %a, %b : f32
+  %d = arith.subf %p, %c : f32
+  %0 = math.powf %base, %d : f32
+  %size = math.absf %base : f32
+  %q = arith.mulf %a, %c : f32
+  %e = arith.subf %q, %b : f32
+  %1 = math.powf %size, %e : f32
+  return %0, %1 : f32, f32
+}
+
+// The outer clamp may give its own limit, whatever the inner one has done.
+// CHECK-LABEL: @computed_limit(
+// CHECK-NOT: math.fma
+func.func @computed_limit(%a: f32, %b: f32, %c: f32, %y: f32) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %minus_one = arith.constant -1.0 : f32
+  %p = arith.mulf %a, %b : f32
+  %limit = arith.subf %p, %c : f32
+  %inner = "math.clampf"(%y, %minus_one, %one) : (f32, f32, f32) -> f32
+  %outer = "math.clampf"(%inner, %limit, %a) : (f32, f32, f32) -> f32
+  %r = math.acos %outer : f32
+  return %r : f32
+}
+
 // A whole power has no edge.
 // CHECK-LABEL: @cube(
 // CHECK: %d = math.fma
