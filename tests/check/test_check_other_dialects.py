@@ -95,7 +95,7 @@ UNKNOWN = {
     + "%v = memref.load %w[%i] : memref<4xf32>\n"
     + ROOT_OF_V,
     "a later lane": DIFFERENCE
-    + "%l = vector.from_elements %x, %d : vector<2xf32>\n"
+    + '%l = "vector.from_elements"(%x, %d) : (f32, f32) -> vector<2xf32>\n'
     + '%w = "vector.extract_strided_slice"(%l) <{offsets = [1], sizes = [1], strides = [1]}>'
     + " : (vector<2xf32>) -> vector<1xf32>\n"
     + "%v = vector.extract %w[0] : f32 from vector<1xf32>\n"

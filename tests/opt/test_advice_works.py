@@ -141,7 +141,7 @@ def test_the_flags_that_the_other_passes_name_are_enough(name, body):
         (
             "reduction",
             """%i = arith.constant 1 : index %n = arith.constant 9 : index
-            %r = scf.for %j = %i to %n step %i iter_args(%s = %c) -> f32 {
+            %r = scf.for %j = %i to %n step %i iter_args(%s = %c) -> (f32) {
               %p = arith.mulf %a, %b fastmath<contract> : f32
               %t = arith.addf %s, %p fastmath<reassoc,contract> : f32
               scf.yield %t : f32
