@@ -1,6 +1,7 @@
 """For random functions under random transformations, `protect(f)` works wherever `f` does."""
 
 import random
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -78,9 +79,8 @@ def transformed(function, names):
     return function
 
 
-def random_pair(seed):
+def random_pair(seed, rng):
     """A function, and the same with `protect` somewhere among its transformations."""
-    rng = random.Random(seed)
     # Eleven seeds in a row meet every transformation.
     names = [NAMES[seed % len(NAMES)], *rng.choices(NAMES, k=rng.randint(1, 2))]
     rng.shuffle(names)
@@ -89,14 +89,20 @@ def random_pair(seed):
     return transformed(inner, names[depth:]), transformed(protect(inner), names[depth:])
 
 
+def result_and_protected(seed, run):
+    """Draw until JAX accepts the transformations, and return the plain function's result."""
+    rng = random.Random(seed)
+    for _ in range(20):
+        plain, protected = random_pair(seed, rng)
+        with suppress(TypeError, ValueError, NotImplementedError):
+            return run(plain), protected
+    raise AssertionError("JAX refuses every function drawn")
+
+
 @pytest.mark.seeded
 @pytest.mark.parametrize("seed", seeds(11, 44))
 def test_protect_works_wherever_the_function_does(seed):
-    plain, protected = random_pair(seed)
-    try:
-        expected = jax.jit(plain)(X)
-    except (TypeError, ValueError, NotImplementedError) as error:
-        pytest.skip(f"JAX refuses these transformations: {error}")
+    expected, protected = result_and_protected(seed, lambda f: jax.jit(f)(X))
     result = jax.jit(protected)(X)
     assert jax.typeof(result) == jax.typeof(expected)
     np.testing.assert_allclose(result, expected, rtol=1e-4, atol=1e-5)
@@ -116,10 +122,6 @@ def test_outside_jit_it_agrees_with_the_function(seed):
 @pytest.mark.seeded
 @pytest.mark.parametrize("seed", seeds(4, 11))
 def test_op_by_op_it_equals_the_function(seed):
-    plain, protected = random_pair(seed)
     with jax.disable_jit():
-        try:
-            expected = plain(X)
-        except (TypeError, ValueError, NotImplementedError) as error:
-            pytest.skip(f"JAX refuses these transformations: {error}")
+        expected, protected = result_and_protected(seed, lambda f: f(X))
         np.testing.assert_array_equal(protected(X), expected)
