@@ -65,7 +65,33 @@ def test_real_files_are_unchanged_and_fuse(path):
         assert gained == (GAINS[path.stem] if path.parent.name == "producers" else [0, 0, 0])
 
 
-@pytest.mark.parametrize("name", ["producers/nbody_affine", "reading/func_attrs"])
+@pytest.mark.parametrize("name", GAINS)
+def test_producers_files_need_no_other_program(name):
+    text = (ROOT / f"tests/data/producers/{name}.mlir").read_text()
+    fused = through(text, "fuse-fma{target=generic},fuse-rsqrt")
+    found = [re.compile(rf"{re.escape(op)}\b").findall for op in FUSED_OPS]
+    assert [len(find(fused)) - len(find(text)) for find in found] == GAINS[name]
+
+
+@pytest.mark.parametrize(
+    ("op", "message"),
+    [
+        ("%a, %b = vector.transpose %v, [0] : vector<2xf32> to vector<2xf32>", "do not match"),
+        ("vector.transpose %v, [0] : vector<2xf32> into vector<2xf32>", "'to'"),
+        ("memref.global @g : f32", "a memref type expected"),
+        ("memref.global @g : memref<2xf32> = dense<[1.0, 2.0, 3.0]>", "hape"),
+    ],
+)
+def test_faults_in_upstream_syntax_have_a_place(op, message, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("XDSL_MLIR_OPT", raising=False)
+    with pytest.raises(InputError, match=rf"in.mlir:[23]:\d+: error: .*{message}"):
+        read(f"func.func @f(%v: vector<2xf32>) {{\n{op}\nreturn\n}}", via=None)
+
+
+@pytest.mark.parametrize(
+    "name", ["producers/nbody_affine", "reading/func_attrs", "reading/upstream_syntax"]
+)
 def test_custom_syntax_printed_as_generic_is_the_same_module(name):
     text = (ROOT / f"tests/data/{name}.mlir").read_text()
     assert normal(through(text, generic=True)) == normal(text)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from xdsl.context import Context
-from xdsl.dialects.arith import ConstantOp
 from xdsl.dialects.builtin import (
     AnyFloat,
     ArrayAttr,
@@ -12,7 +11,6 @@ from xdsl.dialects.builtin import (
     IndexType,
     LocationAttr,
     ModuleOp,
-    NoneAttr,
     UnregisteredOp,
 )
 from xdsl.ir import AttributeInvT, Block, Operation, Region, SSAValue
@@ -23,11 +21,10 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
-from fma_tools.ir.mlir.fast_path import FastParser
-from fma_tools.ir.mlir.float_ops import CONSTANT, constant_type
 from fma_tools.ir.mlir.layout import WrittenOp, WrittenRegion
 from fma_tools.ir.mlir.lexer import GAP, MAX_NESTING, STRING, TOO_DEEP, Refused
 from fma_tools.ir.mlir.limits import MAX_OPS, TOO_MANY_OPS, first_excess
+from fma_tools.ir.mlir.upstream_syntax import UpstreamSyntaxParser
 
 UNKNOWN_SYNTAX = "xDSL does not know the custom syntax of"
 _FLAG_PROPERTIES = frozenset({"fastmath", "fastmathFlags"})
@@ -57,7 +54,7 @@ def _move_inherent_attributes(op: Operation, written: WrittenOp) -> None:
                 op.properties[name] = flags
 
 
-class RecordingParser(FastParser):
+class RecordingParser(UpstreamSyntaxParser):
     """xDSL's parser, which also records each op's text."""
 
     def __init__(self, ctx: Context, text: str, *, fast: bool = True) -> None:
@@ -129,42 +126,32 @@ class RecordingParser(FastParser):
         self._open_ops.append([])
         results = self._parse_op_result_list()
         name_start = self.pos
-        op = self._constant() if [size for _, size in results] == [1] else None
-        if op is not None:
-            op.location = self.parse_optional_location() or op.location
-            name = results[0][0]
-            self._register_ssa_definition(name.text[1:], op.results, name)
-        else:
-            self._refuse_unknown_syntax()
-            self._resume_from(start)
-            try:
+        try:
+            op = self._parse_own_syntax(results)
+            if op is None:
+                self._resume_from(start)
                 op = super().parse_operation()
-            except VerifyException as error:  # It knows no place, and we are past the op by now.
-                self.raise_error(f"the op's types or attributes do not fit: {error}", name_start)
+        except VerifyException as error:  # It knows no place, and we are past the op by now.
+            self.raise_error(f"the op's types or attributes do not fit: {error}", name_start)
         self._record(op, name_start, self._open_ops.pop())
         return op
 
-    def _constant(self) -> Operation | None:
-        """Parse an `arith.constant`, since xDSL cannot tell the type of a value held as text."""
-        start = self.pos
-        if self.parse_optional_keyword(CONSTANT) is None:
+    def _parse_own_syntax(self, results: Sequence[tuple[Span, int]]) -> Operation | None:
+        """Parse an op whose custom syntax is read here, or return None to leave it to xDSL."""
+        token = self._current_token
+        if token.kind is not Kind.BARE_IDENT:
             return None
         self.layout.has_custom_syntax = True
-        attributes = self.parse_optional_attr_dict()
-        value = self.parse_attribute()
-        type_ = constant_type(value)
-        if type_ is None or isinstance(type_, NoneAttr):
-            self.raise_error("the constant needs a type", start)
-        return ConstantOp.create(
-            result_types=[type_], properties={"value": value}, attributes=attributes
-        )
-
-    def _refuse_unknown_syntax(self) -> None:
-        token = self._current_token
-        if token.kind is Kind.BARE_IDENT:
-            self.layout.has_custom_syntax = True
+        if (op := self._parse_upstream_syntax()) is None:
             if issubclass(self._get_op_by_name(token.text), UnregisteredOp):
                 self.raise_error(f"{UNKNOWN_SYNTAX} '{token.text}'")
+            return None
+        op.location = self.parse_optional_location() or op.location
+        if results:
+            if len(results) != 1 or results[0][1] != len(op.results):
+                self.raise_error("the op's results and their names do not match", token.span)
+            self._register_ssa_definition(results[0][0].text[1:], op.results, results[0][0])
+        return op
 
     def parse_optional_location(self) -> LocationAttr | None:
         before = self.lexer.previous_end

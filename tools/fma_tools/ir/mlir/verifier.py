@@ -15,6 +15,7 @@ from fma_dialect.vocabulary import has_hidden_body
 from fma_tools.ir.mlir.dominance import DominanceCheck
 from fma_tools.ir.mlir.float_ops import CHECKED, CONSTANT, fault_by_kind, fault_in
 from fma_tools.ir.mlir.layout import Layout
+from fma_tools.ir.mlir.upstream_syntax import FORMATS
 from fma_tools.ir.mlir.verbatim import VerbatimAttr
 from fma_tools.text.source import summary
 
@@ -195,7 +196,7 @@ def _fault_by_xdsl(op: Operation) -> str | None:
 
 
 def make_opaque_and_verify(module: ModuleOp, layout: Layout, *, verify: bool) -> None:
-    """Make opaque each op in generic form that its xDSL class does not fit, and verify the rest."""
+    """Make opaque each exactly read op that its xDSL class does not fit, and verify the rest."""
     opaque_types: dict[str, type[Operation]] = {}
 
     def make_opaque(op: Operation) -> None:
@@ -218,7 +219,8 @@ def make_opaque_and_verify(module: ModuleOp, layout: Layout, *, verify: bool) ->
         layout.ops[opaque] = layout.ops.pop(op)
 
     def excuse(op: Operation) -> bool:
-        if op not in layout.ops or not layout.ops[op].is_generic or op.name in CHECKED:
+        is_read_exactly = op in layout.ops and (layout.ops[op].is_generic or op.name in FORMATS)
+        if not is_read_exactly or op.name in CHECKED:
             return False
         make_opaque(op)
         return True
