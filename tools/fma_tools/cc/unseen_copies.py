@@ -57,7 +57,7 @@ class _Finder:
     """Compares the copies that the IR shows with those that the optimiser says it made."""
 
     def __init__(self, document: LlvmDocument, record: OptimiserRecord) -> None:
-        self._record = record
+        self._record, self._place_of = record, document.place_of
         self.placeless: list[Operation] = []
         self.adds: dict[Position, list[Operation]] = defaultdict(list)
         self._copy_of: dict[Operation, InlinedCopy] = {}
@@ -101,9 +101,27 @@ class _Finder:
         if product.mul is site.add:
             return "call" in at_add
         at_mul = moved.get(RemarkLocation.of(expression.mul), set()) if expression.mul else set()
+        moved_an_add = not at_add.isdisjoint(("fadd", "fsub"))
+        if expression.mul != expression.add:
+            return moved_an_add or "fmul" in at_mul
         # Flang gives a whole statement one place, and most often hoists another part of it.
-        is_telling = is_inlined_twice or expression.mul != expression.add
-        return is_telling and ("fmul" in at_mul or not at_add.isdisjoint(("fadd", "fsub")))
+        moved_a_term = "fmul" in at_mul and not self._has_all_terms_in_place(expression.add)
+        return is_inlined_twice and (moved_an_add or moved_a_term)
+
+    def _has_all_terms_in_place(self, place: Position) -> bool:
+        """Whether all that the adds at a place sum is computed beside them, and has a place.
+
+        A multiply that was hoisted from such a statement was a factor, such as `dt * c` in
+        `u + dt * c * v`. No add could have taken it.
+        """
+        terms = ((add, operand.owner) for add in self.adds[place] for operand in add.operands)
+        return all(
+            isinstance(term, Operation)
+            and term.parent is add.parent
+            and kind_of(term) is not Kind.CONSTANT
+            and self._place_of(term) is not None
+            for add, term in terms
+        )
 
     def _has_a_folded_product(self, expression: _Expression) -> bool:
         """Whether a copy of an `fmuladd` is now a plain add of a constant, or a sum of lanes."""
