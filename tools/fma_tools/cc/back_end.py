@@ -8,7 +8,7 @@ SUM_WORDS = ("fadd", "fsub", "fmuladd")
 """Each op of the vocabulary that can take a product has one of these in its text."""
 
 _PERMISSION = re.compile(
-    r'(\n  %(?:"[^"]*+"|\S++) = (?:\w*tail )?\w++(?: (?:reassoc|nnan|ninf|nsz|arcp))*+)'
+    r'(\n  %(?:"[^"]*+"|\S++) = (?:\w*tail )?\w++(?> (?:reassoc|nnan|ninf|nsz|arcp))*+)'
     r" (contract|fast)\b"
 )
 _WITHOUT_CONTRACT = {"contract": "", "fast": " reassoc nnan ninf nsz arcp afn"}
@@ -19,7 +19,7 @@ _CONSTRAINED = re.compile(r"@llvm\.experimental\.constrained\.(fmuladd|fadd|fsub
 _TRIPLE = re.compile(r'\ntarget triple = "([^"]*)"')
 _SETTING = re.compile(r'"target-(cpu|features)"="([^"]*)"')
 _ATOMIC = re.compile(r"\b(?:atomic|atomicrmw|cmpxchg|fence) ")
-_WITHOUT_LINES = re.compile(r"\ndefine (?![^\n]* !dbg )[^\n]*+(?:\n(?!\})[^\n]*+)*+")
+_WITHOUT_LINES = re.compile(r"\ndefine (?![^\n]* !dbg )[^\n]*+(?>\n(?!\})[^\n]*+)*+")
 _KEEPS_EXCEPTION_MODEL = 21
 
 

@@ -11,8 +11,8 @@ from fma_tools.cc.jobs import Job
 from fma_tools.cc.messages import diagnostic
 from fma_tools.text.source import InputError
 
-_WORD = r' "((?:[^"\\]++|\\.)*+)"'
-_JOB = re.compile(rf"^(?: \(in-process\)\n)?((?:{_WORD})++)\n", re.MULTILINE | re.DOTALL)
+_WORD = r' "((?>[^"\\]++|\\.)*+)"'
+_JOB = re.compile(rf"^(?: \(in-process\)\n)?((?>{_WORD})++)\n", re.MULTILINE | re.DOTALL)
 _MESSAGE = re.compile(r"^.*?: (?:\x1b\[[\d;]*m)*(?:fatal )?(error|warning|note): .*\n", re.M)
 _VERSION = re.compile(r"\b(?:clang|flang|flang-new) version (\d+)")
 _GCC_SIGN = "COLLECT_GCC="

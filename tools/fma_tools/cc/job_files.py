@@ -10,7 +10,7 @@ from fma_tools.cc.gcc.jobs import GccJob, unescaped
 from fma_tools.cc.jobs import Job
 from fma_tools.cc.workspace import Workspace
 
-_MARKER = re.compile(r'^#[ \t]*(?:line[ \t]*)?\d+[ \t]+"((?:[^"\\\n]|\\.)*+)"', re.MULTILINE)
+_MARKER = re.compile(r'^#[ \t]*(?:line[ \t]*)?\d+[ \t]+"((?>[^"\\\n]|\\.)*+)"', re.MULTILINE)
 _READ_BY_THE_ASSEMBLER = re.compile(r"\.(?:incbin|include)(?:\s|\\[t\"]|\")")
 _CLANG_OUTPUTS = ("-o", "-dependency-file", "-MT", "-serialize-diagnostic-file", "-v")
 

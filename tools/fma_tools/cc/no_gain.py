@@ -18,7 +18,7 @@ from fma_tools.ir.llvm_ir.debug_info import DebugInfo
 from fma_tools.ir.llvm_ir.use_lists import without_shared_use_lists
 
 _FOR_A_CPU = re.compile(r'\ntarget triple = "(?:x86_64|i\d86|aarch64|arm64|riscv)')
-_BODY = re.compile(r"\ndefine [^\n]*+(\n(?:[^}\n][^\n]*+\n|\n)*+)")
+_BODY = re.compile(r"\ndefine [^\n]*+(\n(?>[^}\n][^\n]*+\n|\n)*+)")
 _OPERAND = r"(?P=type) (?:noundef )?(%[-\w$.]++|[-+.\w]++|splat \([^()]++\)|<[^<>]++>)"
 # A call with flags, with other attributes or of another type does not match.
 _SITE = re.compile(

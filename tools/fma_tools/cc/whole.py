@@ -11,7 +11,7 @@ from fma_tools.cc import back_end
 from fma_tools.cc.jobs import Job
 from fma_tools.cc.workspace import JobResult, Workspace
 
-_COMMENT_OR_STRING = re.compile(r'/\*(?s:.*?)\*/|//[^\n]*+|(?<!include )"(?:[^"\\\n]++|\\.)*+"')
+_COMMENT_OR_STRING = re.compile(r'/\*(?s:.*?)\*/|//[^\n]*+|(?<!include )"(?>[^"\\\n]++|\\.)*+"')
 _SIGN_OF_FLOATS = re.compile(r'float|double|real(?!loc)|math\.h|\.c"|\d\.\d')
 _DUMPS_TO_FILES = 18
 

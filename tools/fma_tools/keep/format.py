@@ -15,7 +15,7 @@ from fma_tools.text.printable import printable
 from fma_tools.text.source import InputError, Position, Source
 
 _NUMBER = r"[1-9][0-9]{0,8}"
-_STRING = r'"(?:[^"\\]|\\.)++"'
+_STRING = r'"(?>[^"\\]|\\.)++"'
 _ENTRY = re.compile(
     rf'(?:(?P<quoted>{_STRING})|(?P<plain>[^"#\s](?:(?!\s#).)*?))'
     rf":(?P<line>{_NUMBER})(?::(?P<column>{_NUMBER}))?\s*+(?P<comment>#.*)?"

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-_STRINGS = r""""(?:[^"\\\n]++|\\.)*+"|(?<![0-9])'(?:[^'\\\n]++|\\.)*+'"""
+_STRINGS = r""""(?>[^"\\\n]++|\\.)*+"|(?<![0-9])'(?>[^'\\\n]++|\\.)*+'"""
 _C_NOISE = re.compile(rf"//[^\n]*+|/\*.*?(?:\*/|\Z)|{_STRINGS}", re.DOTALL)
 _PYTHON_NOISE = re.compile(rf"#[^\n]*+|(\"\"\"|''').*?(?:\1|\Z)|{_STRINGS}", re.DOTALL)
 _FORTRAN_NOISE = re.compile(r"""(?<!^ {5})![^\n]*+|"[^"\n]*+"|'[^'\n]*+'""", re.MULTILINE)

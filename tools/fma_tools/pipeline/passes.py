@@ -22,8 +22,8 @@ from fma_tools.pipeline.remark_log import RemarkLog
 from fma_tools.text.source import Source
 
 _OURS_TO_SET = ("allow-unregistered-dialect", "mlir-print-op-generic", "mlir-print-debuginfo")
-_QUOTED = r'"(?:[^"\\]|\\.)*+"|\[[^\]]*+\]'
-_ONE_PASS = re.compile(rf"(?:\{{(?:{_QUOTED}|[^}}])*+\}}?|{_QUOTED}|[^,])++")
+_QUOTED = r'"(?>[^"\\]|\\.)*+"|\[[^\]]*+\]'
+_ONE_PASS = re.compile(rf"(?>\{{(?>{_QUOTED}|[^}}])*+\}}?|{_QUOTED}|[^,])++")
 _SPARE_SPACE = re.compile(rf"({_QUOTED})|\s*+([,={{}}])\s*+")
 
 

@@ -21,9 +21,9 @@ STDIO = "-"
 _BYTECODE_MAGIC = b"ML\xefR"
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
-_LOOKS_LIKE_PTX = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|//.*+)*+\.version\s+\d")
+_LOOKS_LIKE_PTX = re.compile(rb"(?:\xef\xbb\xbf)?(?>\s|//.*+)*+\.version\s+\d")
 _LLVM_ONLY = r"source_filename|target\s|define\s|declare\s|module asm|attributes\s|[@$]|%.*= *type "
-LLVM_IR_START = re.compile(rf"(?:\s|;.*+)*+(?:{_LLVM_ONLY}|[!^]|\Z)")
+LLVM_IR_START = re.compile(rf"(?>\s|;.*+)*+(?:{_LLVM_ONLY}|[!^]|\Z)")
 _LOOKS_LIKE_LLVM_IR = re.compile(rf"(?:\xef\xbb\xbf)?\s*+(?:;|{_LLVM_ONLY})".encode())
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d{1,9})")
 _MAX_LINKS = 40

@@ -9,12 +9,12 @@ from fma_tools.cc.gcc.jobs import unescaped
 from fma_tools.keep.finding import SourceFinder
 from fma_tools.keep.lists import NOWHERE, Place
 
-_STRING = r'"((?:[^"\\\n]|\\.)*+)"'
+_STRING = r'"((?>[^"\\\n]|\\.)*+)"'
 _LINE = re.compile(
     rf"^(?:#APP$(?s:.*?)(?:^#NO_APP$|\Z)"  # Inline assembly is the source's own business.
     rf"|\t\.file (\d++)(?: {_STRING})? {_STRING}"
     r"|\t\.loc (\d++) (\d++) (\d++)"
-    r"|\t([vf]\w++)\t((?:[^\n\t/]|/(?!/))*+))",
+    r"|\t([vf]\w++)\t((?>[^\n\t/]|/(?!/))*+))",
     re.MULTILINE,
 )
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-_RULE = re.compile(r"(?:[^\\\n]|\\.)*+", re.DOTALL)
-_NAME = re.compile(r"(?:\\[ \t]|\S)++")
+_RULE = re.compile(r"(?>[^\\\n]|\\.)*+", re.DOTALL)
+_NAME = re.compile(r"(?>\\[ \t]|\S)++")
 
 
 def first_rule(text: str) -> tuple[list[str], list[str]]:

@@ -14,8 +14,8 @@ _COMPILERS = ("cc1", "cc1plus", "cc1obj", "cc1objplus", "f951")
 # The value of each of these options may name a file that is not the source.
 _WITH_A_FILE = ("-o", "-include", "-imacros", "-MD", "-MMD", "-MF", "-MT", "-MQ", "-dumpbase")
 _OF_DEPENDENCIES = ("-MD", "-MMD", "-MF", "-MT", "-MQ")
-_WORD = r' (?:"((?:[^"\\]++|\\.)*+)"|([^\s"]++))'
-_LINE = rf"(?ms)^(?:([A-Z_]++)=([^\n]*+)|((?:{_WORD})++))$"
+_WORD = r' (?:"((?>[^"\\]++|\\.)*+)"|([^\s"]++))'
+_LINE = rf"(?ms)^(?:([A-Z_]++)=([^\n]*+)|((?>{_WORD})++))$"
 _SAYS_NO_FMA = re.compile(r"-mno-(fma|avx|sse.*)|-mgeneral-regs-only")
 _PLAIN_CPU = re.compile(r"-march=x86-64(-v2)?")
 

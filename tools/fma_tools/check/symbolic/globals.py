@@ -19,6 +19,7 @@ from fma_tools.check.numerics.formats import Format
 from fma_tools.check.symbolic.values import byte_size, scalar_type, shape_of
 
 _RESOURCE = re.compile(r'dense_resource<\s*"?([^>"]+)"?\s*>')
+_HEX_BYTES = re.compile(r"0x(?>[0-9a-fA-F]{2})*+")
 _ALIGNMENT_BYTES = 4
 _MAX_ALIASES = 8
 
@@ -147,7 +148,7 @@ class Globals:
             return attribute.data.data
         if resource := _RESOURCE.match(str(attribute)):
             text = self._definitions.get(resource[1], "")
-            if re.fullmatch(r"0x(?:[0-9a-fA-F]{2})*+", text):
+            if _HEX_BYTES.fullmatch(text):
                 return bytes.fromhex(text[2:])[_ALIGNMENT_BYTES:]
         return b""
 

@@ -27,7 +27,7 @@ from fma_tools.text.source import InputError, Position, Source
 MAX_LINES = 2_000_000
 """The functions that are read may have this many lines in all."""
 _ONE_LINE_BODY = re.compile(r"\}[ \t]*(?:;[^\n]*)?\r?(?:\n|$)")
-_DEFINITION = re.compile(rf"\n([%@]{NAME}) *= *(?:type )?((?:[^\r\n!\";]++|{STRING})*+)")
+_DEFINITION = re.compile(rf"\n([%@]{NAME}) *= *(?:type )?((?>[^\r\n!\";]++|{STRING})*+)")
 _LONE_CR = re.compile(r"\r(?![\r\n]|\Z)")
 _CONSTRAINED = "@llvm.experimental.constrained.fmuladd"
 

@@ -16,7 +16,7 @@ _OPENING = re.compile(r"\{[ \t]*+(?:;[^\n]*+|\r)?(?:\n|\Z)")
 _INSTRUCTION = re.compile(rf"%{NAME}\s*+=|(?<![^\s{{:])(?:ret|br|unreachable)\b")
 _CLOSING = re.compile(r"\n[ \t]*+\}")
 _CALLEE = re.compile(rf"@({NAME})\s*\(")
-_ATTRIBUTE_GROUP = re.compile(rf'attributes\s*(#\d+)\s*=\s*\{{((?:[^"{{}}]++|{STRING})*+)')
+_ATTRIBUTE_GROUP = re.compile(rf'attributes\s*(#\d+)\s*=\s*\{{((?>[^"{{}}]++|{STRING})*+)')
 _ATTRIBUTE = re.compile(
     rf"({STRING})\s*=\s*({STRING})|[%@]?{STRING}|(#\d+)|(?<![^\s)])(strictfp|cold)\b"
 )

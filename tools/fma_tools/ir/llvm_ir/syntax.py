@@ -17,12 +17,12 @@ _MAX_DEPTH = 12
 _PLAIN = r'[^\[\](){}<>";'
 _GROUP = "(?!)"
 for _ in range(_MAX_DEPTH):
-    _GROUP = rf"[\[({{<](?:{_PLAIN}]++|{STRING}|;[^\n]*+|{_GROUP})*+[\])}}>]"
+    _GROUP = rf"[\[({{<](?>{_PLAIN}]++|{STRING}|;[^\n]*+|{_GROUP})*+[\])}}>]"
 
 _TOKEN = re.compile(rf"[%@!#]?+(?:[-+\w$.]++|{STRING})|{_GROUP}|\S")
 # An invoke, a callbr and a landingpad run on, and a switch has its cases in brackets.
 _RUNS_ON = r"(?:;[^\n]*+)?\n(?=[ \t]*+(?:to|unwind|catch|filter|cleanup)[\s,;])"
-_LINE = rf"(?:{_PLAIN}\n]++|{STRING}|{_GROUP}|{_RUNS_ON})*+"
+_LINE = rf"(?>{_PLAIN}\n]++|{STRING}|{_GROUP}|{_RUNS_ON})*+"
 _STATEMENT = re.compile(rf"[ \t]*+{NAME}:(?=[ \t]*+[^\s;])|{_LINE}(?:;[^\n]*+)?\n")
 _NOT_CODE = re.compile(r'"[^"\n]*+"?|;[^\n]*+')
 _QUOTED_NAME = re.compile(rf"([%@])({STRING})|\A({STRING})(?=:)|{STRING}")

@@ -20,8 +20,8 @@ from fma_tools.ir.mlir.lexer import SUFFIX_ID
 from fma_tools.ir.mlir.locations import LocationParser
 from fma_tools.ir.mlir.shortcuts import operands_of, simple_op
 
-_OPERANDS = f"(?P<operands>%{SUFFIX_ID}(?:, %{SUFFIX_ID})*+)"
-_FLAGS = "fastmath<(?P<flags>none|fast|(?:(?:{})(?:,(?!>)|(?=>)))++)>".format("|".join(FAST))
+_OPERANDS = f"(?P<operands>%{SUFFIX_ID}(?>, %{SUFFIX_ID})*+)"
+_FLAGS = "fastmath<(?P<flags>none|fast|(?>(?:{})(?:,(?!>)|(?=>)))++)>".format("|".join(FAST))
 _TYPE = r"(?P<type>\w++(?:<[\w?\[\]]++>)?)"
 
 
@@ -35,7 +35,7 @@ def _line(op: str) -> re.Pattern[str]:
 _CUSTOM = _line(rf"(?P<name>[a-z]++\.\w++) {_OPERANDS}(?: {_FLAGS})? : {_TYPE}")
 _GENERIC = _line(
     rf'"(?P<name>[a-z]++\.\w++)"\({_OPERANDS}\) <\{{fastmath = #arith\.{_FLAGS}\}}> : '
-    rf"\({_TYPE}(?P<more>(?:, (?P=type))*+)\) -> (?P=type)"
+    rf"\({_TYPE}(?P<more>(?>, (?P=type))*+)\) -> (?P=type)"
 )
 _ANY_GENERIC = re.compile(
     rf'(?:%(?P<result>{SUFFIX_ID}) = )?(?P<op>(?P<name>"\w++\.[\w.]++")\({_OPERANDS}?\)'

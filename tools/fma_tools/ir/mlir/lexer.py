@@ -14,9 +14,9 @@ from xdsl.utils.mlir_lexer import (
 )
 
 # Possessive, because xDSL's pattern takes exponential time on a string that is never closed.
-STRING = r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"'
+STRING = r'"(?>[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"'
 SUFFIX_ID = r"(?:[0-9]++|[a-zA-Z$._-][a-zA-Z0-9$._-]*+)"
-GAP = r"(?:\s++|//[^\n]*+)*+"
+GAP = r"(?>\s++|//[^\n]*+)*+"
 STRING_OR_COMMENT = rf"{STRING}|//[^\n]*+"
 MAX_NESTING = 512
 TOO_DEEP = f"nesting is deeper than the limit of {MAX_NESTING} levels"

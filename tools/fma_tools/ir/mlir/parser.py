@@ -29,7 +29,7 @@ from fma_tools.ir.mlir.upstream_syntax import UpstreamSyntaxParser
 UNKNOWN_SYNTAX = "xDSL does not know the custom syntax of"
 _FLAG_PROPERTIES = frozenset({"fastmath", "fastmathFlags"})
 _LABEL_FIRST = re.compile(rf"\{{{GAP}\^")
-_UP_TO_RESOURCES_END = re.compile(rf'(?:[^"#/]++|{STRING}|//[^\n]*+|#(?!-\}}))*+#-\}}')
+_UP_TO_RESOURCES_END = re.compile(rf'(?>[^"#/]++|{STRING}|//[^\n]*+|#(?!-\}}))*+#-\}}')
 
 
 class _Scope(dict[str, tuple[SSAValue, ...]]):

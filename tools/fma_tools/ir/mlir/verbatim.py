@@ -14,7 +14,7 @@ from fma_tools.ir.mlir.lexer import STRING, SUFFIX_ID
 _TOKEN = re.compile(rf"{STRING}|[#!]{SUFFIX_ID}|[\w.$]++|\S")
 _LONG_FORM = re.compile(r"([#!]\w+)<([a-zA-Z][\w.]*(?:<.*>)?)>", re.DOTALL)
 _NUMBER = re.compile(r"(?<![\w.$])(?:(0x[0-9a-fA-F]++)|[0-9]++\.[0-9]*+(?:[eE][-+]?[0-9]{1,9})?)")
-_SPLAT_LIST = re.compile(r"dense<\[*+([^\[\],]++)(?:[\[\],]++\1(?=[],]))*+\]*+>")
+_SPLAT_LIST = re.compile(r"dense<\[*+([^\[\],]++)(?>[\[\],]++\1(?=[],]))*+\]*+>")
 # Aliases of aliases can double a text's length with each line.
 _MAX_MEANING = 1 << 14
 
