@@ -10,6 +10,7 @@ Without this wrapper, the tests run the commands as they are installed.
 import gc
 import marshal
 import os
+import signal
 import socket
 import socketserver
 import subprocess
@@ -73,6 +74,10 @@ class Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
 
 
 def main():
+    # A background job inherits these signals as ignored, and some tests stop a command with them.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     with tempfile.TemporaryDirectory() as folder, Server(f"{folder}/socket", Command) as server:
         scripts = entry_points(group="console_scripts")
         server.mains = {name: scripts[name].load() for name in COMMANDS}
