@@ -7,12 +7,12 @@ writes `(?>ab?c)*+`.
 
 import importlib
 import re
-from pathlib import Path
 from re import _parser
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from support import ROOT
+
 POSSESSIVE_GROUP = re.compile(r"[)}][*+?]\+")
 ONE_STEP = {"ANY", "IN", "LITERAL", "NOT_LITERAL", "ATOMIC_GROUP"}
 

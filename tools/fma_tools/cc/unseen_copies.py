@@ -105,8 +105,10 @@ class _Finder:
         if expression.mul != expression.add:
             return moved_an_add or "fmul" in at_mul
         # Flang gives a whole statement one place, and most often hoists another part of it.
+        if not is_inlined_twice:
+            return False
         moved_a_term = "fmul" in at_mul and not self._has_all_terms_in_place(expression.add)
-        return is_inlined_twice and (moved_an_add or moved_a_term)
+        return moved_an_add or moved_a_term
 
     def _has_all_terms_in_place(self, place: Position) -> bool:
         """Whether all that the adds at a place sum is computed beside them, and has a place.

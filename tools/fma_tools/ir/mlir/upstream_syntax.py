@@ -26,6 +26,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.parser import UnresolvedOperand
 from xdsl.utils.exceptions import ParseError
 
+from fma_dialect.vocabulary.llvm import DYNAMIC_INDEX
 from fma_tools.ir.mlir.attributes import AttributeParser
 from fma_tools.ir.mlir.fast_path import FastParser
 from fma_tools.ir.mlir.float_ops import CONSTANT, constant_type
@@ -33,8 +34,6 @@ from fma_tools.ir.mlir.float_ops import CONSTANT, constant_type
 _NO_WRAP_BITS = {"inbounds": 3, "nusw": 2, "nuw": 4}
 # xDSL's own passes and targets look for `inbounds` where xDSL's parser puts it.
 _READ_BY_XDSL = re.compile(r"llvm\.getelementptr\s++(?:inbounds\s++)?%")
-# In a `getelementptr`'s list of constant indices, this number stands for the next operand.
-_DYNAMIC_INDEX = -(2**31)
 
 
 class _Parts(NamedTuple):
@@ -136,7 +135,7 @@ class UpstreamSyntaxParser(FastParser):
             if (operand := self.parse_optional_unresolved_operand()) is None:
                 return self.parse_integer()
             operands.append(operand)
-            return _DYNAMIC_INDEX
+            return DYNAMIC_INDEX
 
         indices = self.parse_comma_separated_list(self.Delimiter.SQUARE, index)
         parts = self._with_function_type({"noWrapFlags": IntegerAttr(bits, i32)}, operands)
